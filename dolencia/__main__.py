@@ -1,0 +1,3 @@
+from dolencia.cli import main
+
+main(prog_name="dolencia")

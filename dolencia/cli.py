@@ -1,0 +1,30 @@
+"""The ``dolencia`` command. Each subcommand imports its libraries when it runs."""
+
+import click
+
+from dolencia.commands.train import train
+from dolencia_core.errors import DolenciaError
+
+
+class _Group(click.Group):
+    def invoke(self, ctx: click.Context) -> object:
+        """What users can mend is a message, not a traceback."""
+        try:
+            return super().invoke(ctx)
+        except DolenciaError as error:
+            raise click.ClickException(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}." if error.filename else str(error)
+            ) from None
+
+
+@click.group(cls=_Group, context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="dolencia")
+def main() -> None:
+    """Find diseases in Spanish clinical text and link them to SNOMED CT."""
+
+
+main.add_command(train)

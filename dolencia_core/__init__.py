@@ -1,0 +1,1 @@
+"""Records, errors, text normalisation, the model runtime, scoring and output formats."""

@@ -1,0 +1,8 @@
+"""The largest inputs. Past them comes a quick refusal."""
+
+NOTE_CHARACTERS = 1_000_000
+MENTION_CHARACTERS = 1_000
+BATCH_DOCUMENTS = 1_000
+BATCH_TERMS = 10_000
+REQUEST_BYTES = 32 * 1024 * 1024
+TOP_K = 50

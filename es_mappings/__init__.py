@@ -1,0 +1,1 @@
+"""Index definitions and Kibana objects."""

@@ -1,0 +1,1 @@
+"""Encoder, stores, candidates, rankers, release building, and the annotator that joins them."""

@@ -1,0 +1,126 @@
+"""The files of a release. Both stores keep the same ones: JSON, gzipped JSON Lines and NumPy arrays, never a pickle."""
+
+import gzip
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dolencia_core.errors import ReleaseError
+from dolencia_core.terminology import Alias, Concept, Entry, Name, Source, SourceKind
+from linker.encoder import EncoderIdentity, Vectors
+from linker.memory import Remembered
+
+FORMAT = 1
+
+MANIFEST = "manifest.json"
+ENCODER = "encoder"
+RULES = "rules.json"
+RANKER = "ranker.json"
+IDF = "idf.npz"
+CONCEPTS = "concepts.jsonl.gz"
+ALIASES = "aliases.jsonl.gz"
+VECTORS = "vectors.npy"
+MEMORY = "memory.jsonl.gz"  # The annotations that are in use, with retired codes replaced.
+MEMORY_VECTORS = "memory-vectors.npy"
+ANNOTATIONS = "sources/annotations.jsonl.gz"  # The annotations as they were given.
+
+_ROWS_A_BLOCK = 10_000
+
+
+@dataclass(frozen=True)
+class SourceSummary:
+    name: str
+    kind: SourceKind
+    version: str | None
+    concepts: int
+    restricts: bool
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    created: str
+    encoder: EncoderIdentity
+    concepts: int
+    aliases: int
+    sources: tuple[SourceSummary, ...]
+    annotations: dict[str, int]
+    format: int = FORMAT
+
+    @property
+    def edition(self) -> str | None:
+        return next((source.version for source in self.sources if source.kind == "rf2"), None)
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=2, ensure_ascii=False) + "\n"
+
+    @classmethod
+    def from_json(cls, text: str | bytes) -> Self:
+        fields = json.loads(text)
+        if fields["format"] > FORMAT:
+            raise ReleaseError(f"The release {fields['name']!r} was built by a later Dolencia. Upgrade this one.")
+        sources = tuple(SourceSummary(**source) for source in fields["sources"])
+        return cls(**fields | {"encoder": EncoderIdentity(**fields["encoder"]), "sources": sources})
+
+
+@dataclass(frozen=True)
+class ReleaseFiles:
+    folder: Path
+
+    def manifest(self) -> Manifest:
+        return Manifest.from_json((self.folder / MANIFEST).read_bytes())
+
+    def concepts(self) -> dict[str, Concept]:
+        return {row[0]: Concept(*row[:4], tuple(row[4]), tuple(row[5]), row[6]) for row in self.rows(CONCEPTS)}  # type: ignore[call-arg]
+
+    def aliases(self) -> Iterator[Alias]:
+        """In the order of ``vectors``."""
+        shared: dict[str, str] = {}
+        share = shared.setdefault
+        for code, text, normal, language, source, preferred in self.rows(ALIASES):
+            yield Alias(share(code, code), text, normal, share(language, language), share(source, source), preferred)
+
+    def vectors(self, name: str = VECTORS) -> Vectors:
+        """Mapped, not read, so that workers share them."""
+        return np.asarray(np.load(self.folder / name, mmap_mode="r"))
+
+    def idf(self) -> NDArray[np.float32]:
+        with np.load(self.folder / IDF) as arrays:
+            return np.asarray(arrays["idf"])
+
+    def annotations(self, name: str) -> list[Remembered]:
+        return [Remembered(*row)._replace(codes=tuple(row[3])) for row in self.rows(name)]
+
+    def sources(self) -> Iterator[Source]:
+        for number, summary in enumerate(self.manifest().sources):
+            entries = [
+                Entry(code, tuple(map(Name._make, names)), shown and Name(*shown), tag, tuple(up), tuple(icd10), share)
+                for code, names, shown, tag, up, icd10, share in self.rows(f"sources/{number}.jsonl.gz")
+            ]
+            retired = dict(self.rows(f"sources/{number}-retired.jsonl.gz"))
+            yield Source(summary.name, summary.kind, entries, summary.version, retired, summary.restricts)
+
+    def write_sources(self, sources: Sequence[Source]) -> tuple[SourceSummary, ...]:
+        for number, source in enumerate(sources):
+            self.write_rows(f"sources/{number}.jsonl.gz", source.entries)
+            self.write_rows(f"sources/{number}-retired.jsonl.gz", source.retired.items())
+        return tuple(SourceSummary(s.name, s.kind, s.version, len(s.entries), s.restricts) for s in sources)
+
+    def rows(self, name: str) -> Iterator[Any]:
+        """Each line of the file is a block of rows."""
+        with gzip.open(self.folder / name) as file:
+            for line in file:
+                yield from json.loads(line)
+
+    def write_rows(self, name: str, rows: Iterable[Sequence[object]]) -> None:
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        remaining = iter(rows)
+        with gzip.GzipFile(self.folder / name, "wb", compresslevel=3, mtime=0) as file:
+            while block := list(islice(remaining, _ROWS_A_BLOCK)):
+                file.write(json.dumps(block, separators=(",", ":")).encode() + b"\n")

@@ -1,0 +1,82 @@
+"""The default store: one folder a release, and a file that names the active one."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dolencia_core.errors import ReleaseError
+from linker.bundled import STARTER_NAME, STARTER_RELEASE
+from linker.release import Release
+from linker.release_files import MANIFEST, Manifest, ReleaseFiles
+from linker.stores import checked_name, no_such_release
+
+
+class EmbeddedStore:
+    """``with_starter`` adds the package's own release, which is active until another is."""
+
+    def __init__(self, folder: Path, with_starter: bool = False) -> None:
+        self._folder = folder
+        self._releases = folder / "dolencia-releases"
+        self._pointer = folder / "dolencia-active"
+        self._built_in = {STARTER_NAME: STARTER_RELEASE} if with_starter else {}
+
+    def releases(self) -> list[Manifest]:
+        folders = [*self._built_in.values(), *(path.parent for path in self._releases.glob(f"*/{MANIFEST}"))]
+        return sorted((ReleaseFiles(folder).manifest() for folder in folders), key=lambda manifest: manifest.created)
+
+    def active(self) -> str | None:
+        return self._pointer.read_text().strip() if self._pointer.exists() else next(iter(self._built_in), None)
+
+    def open(self, name: str) -> Release:
+        return Release.open(self._existing(name))
+
+    def files(self, name: str) -> AbstractContextManager[Path]:
+        return nullcontext(self._existing(name))
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self._folder / "dolencia-lock").acquire(timeout=0)
+        except Timeout:
+            raise ReleaseError("Another load is changing this store. Try again when it has ended.") from None
+        with held:
+            yield
+
+    def workspace(self) -> Path:
+        (folder := self._folder / "dolencia-work").mkdir(mode=0o700, exist_ok=True)
+        return folder
+
+    def publish(self, folder: Path) -> None:
+        for path in folder.rglob("*"):
+            if path.is_file():
+                with path.open("r+b") as file:
+                    os.fsync(file.fileno())
+        self._releases.mkdir(exist_ok=True)
+        folder.rename(self._releases / ReleaseFiles(folder).manifest().name)
+
+    def activate(self, name: str) -> None:
+        self._existing(name)
+        with (partial := self._pointer.with_suffix(".partial")).open("w") as file:
+            print(name, file=file, flush=True)
+            os.fsync(file.fileno())
+        partial.replace(self._pointer)
+
+    def delete(self, name: str) -> None:
+        if name == self.active():
+            raise ReleaseError(f"The release {name!r} is active. Activate another one first.")
+        if name in self._built_in:
+            raise ReleaseError(f"The release {name!r} is part of the package, and cannot be deleted.")
+        doomed = self._existing(name).rename(Path(tempfile.mkdtemp(dir=self.workspace())) / name)
+        shutil.rmtree(doomed.parent)
+
+    def _existing(self, name: str) -> Path:
+        folder = self._built_in.get(name, self._releases / checked_name(name))
+        if not (folder / MANIFEST).exists():
+            raise no_such_release(name)
+        return folder

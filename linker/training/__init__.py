@@ -1,0 +1,1 @@
+"""Training the encoder (with the ``train`` extra) and fitting the rankers."""

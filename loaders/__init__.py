@@ -1,0 +1,1 @@
+"""Terminologies, corpora and notes in; records out."""

@@ -1,0 +1,1 @@
+"""Segmenting, tagging, assertion, and the tagger's training."""

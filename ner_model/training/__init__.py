@@ -1,0 +1,1 @@
+"""Training the tagger. It needs the ``train`` extra."""

@@ -1,0 +1,108 @@
+"""Fine-tunes a hub encoder into a compact tagger."""
+
+import hashlib
+import random
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from dolencia_core.errors import InputError
+from dolencia_core.records import DISEASE, LabelledText
+from dolencia_core.text import WORD
+from dolencia_core.training.compact import Compact, resumable_vocabulary
+from dolencia_core.training.export import export
+from dolencia_core.training.loop import Schedule, fit
+from ner_model.segment import Segmenter
+from ner_model.tagger import CompactReader, Tagger
+from ner_model.training.examples import Corpus, Example, examples, prepare
+from ner_model.training.network import TaggerNetwork
+from ner_model.windows import Speller, plain
+
+
+@dataclass(frozen=True)
+class TaggerSettings:
+    base: str
+    layers: int | None = None
+    vocabulary: int = 24_000
+    window: int = 128
+    batch_pieces: int = 1024
+    label_smoothing: float = 0.0
+
+
+def train_tagger(
+    corpora: Sequence[Corpus],
+    development: Sequence[LabelledText],
+    names: Sequence[str],
+    settings: TaggerSettings,
+    schedule: Schedule,
+    out: Path,
+) -> float | None:
+    """Train, export to ``out``, and return the best strict F1 on ``development``.
+
+    ``names`` are disease names that stand in for some training mentions.
+    """
+    texts = [text for corpus in corpora for text in corpus.texts]
+    labels = {annotation.label for text in texts for annotation in text.annotations}
+    if DISEASE not in labels:
+        raise InputError(f"The training files have no {DISEASE} mention. Check their label column.")
+    kinds = [DISEASE, *sorted(labels - {DISEASE})]
+    segmenter = Segmenter()
+    prepared = [[prepare(text, kinds, segmenter) for text in corpus.texts] for corpus in corpora]
+    words = Counter(word for corpus in prepared for text in corpus for word in text.segments.words)
+    words.update({word for name in names for word in WORD.findall(name)})
+
+    tokenizer = resumable_vocabulary(words, plain, settings.vocabulary, out)
+    speller = Speller(tokenizer)
+    torch.manual_seed(schedule.seed)
+    network = TaggerNetwork(Compact(settings.base, settings.layers, words, plain, tokenizer), len(kinds))
+
+    def batches(_: TaggerNetwork, epoch: int, rng: random.Random) -> list[list[Example]]:
+        pool = []
+        for corpus, members in zip(corpora, prepared, strict=True):
+            count = max(1, round(corpus.share * len(members)))
+            for index in range(epoch * count, (epoch + 1) * count):
+                pool += examples(members[index % len(members)], speller, settings.window, corpus.marked, names, rng)
+        return _batched(pool, settings.batch_pieces, rng)
+
+    def score(model: TaggerNetwork) -> float:
+        def run(**inputs: list[int]) -> torch.Tensor:
+            device = model.heads.weight.device
+            return model(**{name: torch.tensor([row], device=device) for name, row in inputs.items()}).cpu().numpy()[0]
+
+        return strict_f1(Tagger(CompactReader(run, speller, settings.window), segmenter, "training"), development)
+
+    data = hashlib.sha256(
+        repr([(c.share, c.marked, [(t.id, t.annotations) for t in c.texts]) for c in corpora]).encode()
+    )
+    best = fit(
+        network,
+        schedule,
+        batches,
+        lambda model, batch: model.loss(batch, settings.label_smoothing),
+        score if development else None,
+        out / "checkpoint.pt",
+        [asdict(settings), data.hexdigest()],
+    )
+    export(network, network.encoder, ["ids", "shapes"], tokenizer, {"kind": "tagger", **asdict(settings)}, out)
+    return best
+
+
+def strict_f1(tagger: Tagger, texts: Sequence[LabelledText]) -> float:
+    gold = {(text.id, a.start, a.end) for text in texts for a in text.annotations if a.label == DISEASE}
+    with torch.no_grad():
+        found = {(text.id, span.start, span.end) for text in texts for span in tagger.tag(text.text)}
+    return 2 * len(gold & found) / max(1, len(gold) + len(found))
+
+
+def _batched(pool: list[Example], pieces: int, rng: random.Random) -> list[list[Example]]:
+    rng.shuffle(pool)
+    batches: list[list[Example]] = [[]]
+    for example in sorted(pool, key=lambda example: len(example.ids)):
+        if batches[-1] and (len(batches[-1]) + 1) * len(example.ids) > pieces:
+            batches.append([])
+        batches[-1].append(example)
+    rng.shuffle(batches)
+    return batches

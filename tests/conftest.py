@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from dolencia import Annotator
+from dolencia.cli import main
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_home(tmp_path_factory):
+    """No test sees or changes the user's store or settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("DOLENCIA_")]:
+            patch.delenv(name)
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def annotator(_own_home):
+    """The product as installed."""
+    return Annotator.load()
+
+
+@pytest.fixture
+def cli():
+    """Run ``dolencia`` in this process. A traceback fails the test."""
+    return lambda *args, **kwargs: CliRunner().invoke(main, [str(a) for a in args], catch_exceptions=False, **kwargs)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The public corpora, which are not part of the repository."""
+    if not (folder := os.environ.get("PUBLIC_DATA")):
+        pytest.skip("PUBLIC_DATA does not name the folder of the public corpora")
+    return Path(folder)
