@@ -16,7 +16,7 @@ from ner_model.training.examples import Corpus
 from ner_model.training.train import TaggerSettings, train_tagger
 
 PRESETS = {
-    "compact": (TaggerSettings(MINILM, layers=8), Schedule(epochs=8, rate=2.5e-4)),
+    "compact": (TaggerSettings(MINILM, layers=8), Schedule(epochs=7, rate=2.5e-4)),
     # The paper's batch is 32 sentences, which have about 1,024 pieces.
     "paper": (
         TaggerSettings("PlanTL-GOB-ES/roberta-base-biomedical-clinical-es"),
