@@ -2,6 +2,8 @@
 
 import click
 
+from dolencia.commands.annotate import annotate
+from dolencia.commands.link import link
 from dolencia.commands.train import train
 from dolencia_core.errors import DolenciaError
 
@@ -27,4 +29,6 @@ def main() -> None:
     """Find diseases in Spanish clinical text and link them to SNOMED CT."""
 
 
+main.add_command(annotate)
+main.add_command(link)
 main.add_command(train)

@@ -6,10 +6,12 @@ from stdnum import verhoeff
 
 from dolencia_core.errors import InputError
 
+SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+|\d[.,]\d+[Ee]\d+")
+"""How a spreadsheet shows, and then saves, a long number."""
+
 # A concept id ends in its partition, 00 or 10, and a check digit. Shorter numbers, and eight digits that open with
 # 100, are left alone: OMIM's, RxNorm's and MedDRA's codes look like that.
 _CONCEPT_ID = re.compile(r"(?!100\d{5}$)[1-9]\d{4,14}00\d|[1-9]\d{7,14}10\d", re.ASCII)
-_SCIENTIFIC = re.compile(r"\d(?:[.,]\d+)?[Ee]\+\d+|\d[.,]\d+[Ee]\d+")
 _ZEROED = re.compile(r"(?!900000000000)\d{9,15}000")  # Only SNOMED CT's metadata has long ids in partition 00.
 _FORMATTED = re.compile(r"'?(\d+|\d{1,3}(?:[.,\s]\d{3})+)(?:[.,]00?)?")
 
@@ -22,7 +24,7 @@ def checked_code(value: str, where: str) -> str:
     code = value.strip()
     number = _FORMATTED.fullmatch(code)
     digits = re.sub(r"\D", "", number[1]) if number else ""
-    if _SCIENTIFIC.fullmatch(code) or _ZEROED.fullmatch(digits):
+    if SCIENTIFIC.fullmatch(code) or _ZEROED.fullmatch(digits):
         raise InputError(
             f"{where}: a spreadsheet has rounded the code {code}. "
             "Take the codes from the original again, and open their column as text."

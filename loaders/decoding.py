@@ -25,7 +25,7 @@ _NOT_TEXT = {
 
 
 def decode(data: bytes, name: str) -> str:
-    _refuse_documents(data, name)
+    refuse_documents(data, name)
     try:
         return data.decode(_encoding(data, name))
     except UnicodeDecodeError as error:
@@ -53,7 +53,7 @@ def _sample(file: BinaryIO, name: str) -> bytes:
     """The first stretch that is not plain ASCII, wherever it is: only that tells the encodings apart."""
     origin = file.tell()
     opening = block = file.read(_BLOCK)
-    _refuse_documents(opening, name)
+    refuse_documents(opening, name)
     while block and block.isascii() and b"\0" not in opening:
         block = file.read(_BLOCK)
     sample = block + file.readline(_BLOCK)
@@ -68,7 +68,7 @@ def _encoding(data: bytes, name: str) -> str:
     return encoding
 
 
-def _refuse_documents(opening: bytes, name: str) -> None:
+def refuse_documents(opening: bytes, name: str) -> None:
     for signature, kind in _NOT_TEXT.items():
         if opening.startswith(signature):
             raise InputError(f"{name} is {kind}, not text. Save its content as plain text or CSV.")

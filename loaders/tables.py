@@ -61,6 +61,10 @@ def parse_table(
         yield number, InputError(f"{name}, line {number}: {problem}")
 
 
+def is_header(line: str, columns: Sequence[str]) -> bool:
+    return {column_key(column) for column in columns} <= set(map(column_key, re.split(f"[{_DELIMITERS}]", line)))
+
+
 def column_key(name: str) -> str:
     """The form in which column names are compared."""
     return re.sub(r"[\s_-]+", "_", fold(name).strip(" \t\r\n\"'#\xa0"))
