@@ -99,6 +99,8 @@ def read_corpus(annotations: Sequence[Path], texts: Sequence[Path]) -> list[Labe
 def _tsv(path: Path) -> Iterator[Located]:
     for number, row in read_table(path, ["filename", "off0", "off1"], ["label", "span", "code", "semantic_rel"]):
         where = f"{path}, line {number}"
+        if row["filename"].lower() in ("total", "totales") and not row["span"] + row["label"]:
+            continue  # A spreadsheet's sums.
         if not row["filename"]:
             raise InputError(f"{where}: the filename is empty. Give each row its document's.")
         start, end = _offset(row, "off0", where), _offset(row, "off1", where)

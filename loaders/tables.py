@@ -52,7 +52,7 @@ def parse_table(
         if not content.strip() or _repeats(header, cells):
             continue
         if len(cells) < fewest or (len(cells) != len(header) and "".join(cells[named:]).strip()):
-            problem = f"{len(cells)} columns where the header has {named}. Check its separators and quotes."
+            problem = f"the header has {named} columns and this row {len(cells)}. Check separators and quotes."
         elif UNREADABLE.search(content):
             problem = "some bytes are not in the file's encoding. Save the whole file as UTF-8."
         else:

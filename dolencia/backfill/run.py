@@ -1,5 +1,6 @@
 """One run: notes in, output out, and a journal from which an interrupted run goes on."""
 
+import math
 import os
 import shutil
 import sqlite3
@@ -124,7 +125,7 @@ class Run:
     ) -> Generator[Result, None, None]:
         """A result counts as done when the writer comes back for the next."""
         ahead, behind = tee(notes)
-        resumable, saved_at = self.target.resumable, -_SECONDS_A_SAVE
+        resumable, saved_at = self.target.resumable, -math.inf
         with closing(self.workers.annotate(ahead)) as results:
             for result, note in zip(results, behind, strict=True):
                 if isinstance(result, Failure):

@@ -48,7 +48,7 @@ class Workers:
             yield from self.annotator.annotate_many(chain(*first), **asdict(self.options))
             return
 
-        forks = sys.platform == "linux" and "torch" not in sys.modules  # torch's threads do not survive a fork.
+        forks = _can_fork()
         pool = ProcessPoolExecutor(
             len(first),
             multiprocessing.get_context("fork" if forks else "spawn"),
@@ -62,6 +62,11 @@ class Workers:
             raise DolenciaError("A worker was killed, perhaps for lack of memory. Use fewer --workers.") from None
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _can_fork() -> bool:
+    """torch's threads do not survive a fork."""
+    return sys.platform == "linux" and "torch" not in sys.modules
 
 
 def _start(inherited: Annotator | None) -> None:

@@ -34,4 +34,4 @@ def link(
         reply = {"release": annotator.provenance.release, "terms": [link.to_dict() for link in links]}
         click.echo(dumps(reply).encode())
     else:
-        click.echo("".join(map(link_table, links)), nl=False)
+        click.echo("".join(map(link_table, links)).encode(), nl=False)

@@ -13,7 +13,8 @@ CSV_HEADER = (
 )
 
 _BREAK = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+# Where the decimal sign is a comma, Excel also opens a cell at each semicolon.
+_FORMULA = re.compile(r'(?:^|(?<=;))(?=[\s"]*[=+\-@＝＋－＠])')
 
 
 def one_line(text: str) -> str:
@@ -59,7 +60,7 @@ def spreadsheet_rows(rows: Iterable[Iterable[object]], delimiter: str = ",") -> 
 def _text_stays_text(cell: object) -> object:
     if not isinstance(cell, str):
         return cell
-    return one_line("'" + cell if _FORMULA.match(cell) else cell)
+    return _FORMULA.sub("'", one_line(cell))
 
 
 def _tsv_cell(text: str) -> str:
