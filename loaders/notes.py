@@ -157,7 +157,7 @@ def _parse_json_lines(
         elif all(column in row for column in columns):
             yield number, row
         else:
-            yield number, {wanted.get(column_key(key), key): value for key, value in row.items()} | row
+            yield number, {wanted.get(column_key(key), str(key)): value for key, value in row.items()} | row
 
 
 def _note(row: Mapping[str, Any], where: str, layout: Layout) -> Note | Failure:

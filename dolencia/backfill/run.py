@@ -19,6 +19,7 @@ from dolencia.backfill.workers import Workers
 from dolencia_core.errors import DolenciaError, InputError
 from dolencia_core.formats import Result, TextFormat, brat, render
 from dolencia_core.formats.delimited import spreadsheet_rows
+from dolencia_core.formats.fhir import reference
 from dolencia_core.records import AnnotatedDocument, Document, Failure
 from loaders.notes import Note
 
@@ -49,7 +50,7 @@ class Run:
         journal = Journal(partial and partial / JOURNAL)
         progress, finished = None, False
         try:
-            remaining = iter(notes)
+            remaining = map(self._with_reference, notes) if self.target.format == "fhir" else iter(notes)
             progress = self._start(journal, remaining)
             if self.target.format == "brat":
                 self._write_brat(remaining, journal, progress)
@@ -172,6 +173,15 @@ class Run:
     def _draft(self) -> Path:
         assert self.target.partial
         return self.target.partial / "output"
+
+    def _with_reference(self, note: Document | Failure) -> Document | Failure:
+        """A patient whom FHIR cannot refer to fails their note, not the run."""
+        try:
+            if isinstance(note, Document) and (patient := self._patient(note)):
+                reference(patient)
+        except InputError as error:
+            return Failure(note.id, str(error))
+        return note
 
     def _patient(self, note: Document | Failure) -> str | None:
         return (note.patient if isinstance(note, Note) else None) or self.patient

@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from dolencia_core.errors import InputError
-from dolencia_core.formats import Format
+from dolencia_core.formats import FORMATS, Format
 from loaders.notes import FOLDER_SUFFIXES
 
 JOURNAL = "journal.sqlite"
@@ -57,6 +57,12 @@ class Target:
                 raise InputError(f"{path} is read-only. Name another output.")
             if any(_endangers(path.resolve(), is_folder, source) for source in sources):
                 raise InputError(f"Writing {path} would overwrite an input, or add to it. Name another output.")
+
+
+def format_of(out: Path | None) -> Format:
+    """The format that an output's suffix names, or else the table."""
+    suffix = out.suffix.lower().replace("ndjson", "jsonl") if out else ""
+    return next((format for format in FORMATS if suffix == f".{format}"), "table")
 
 
 def is_stream(path: Path) -> bool:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dolencia.commands import options
+from dolencia_core.formats import FORMATS, Format
 
 if TYPE_CHECKING:
     from dolencia.backfill.journal import Progress
 
-_FORMATS = ("table", "json", "jsonl", "tsv", "csv", "brat", "fhir", "html")
 _PATH = click.Path(path_type=Path, readable=False)
 
 
@@ -26,7 +26,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--patient-column", metavar="NAME", help="Whose each note is, for fhir and csv output.")
 @click.option("--patient", metavar="REFERENCE", help="Whose all the notes are, such as Patient/123.")
 @click.option("--mentions", type=options.FILE_OR_FOLDER, help="Spans to link, in a DisTEMIST TSV or brat: no tagging.")
-@click.option("--format", type=click.Choice(_FORMATS), help="By default the suffix of -o, or else table.")
+@click.option("--format", type=click.Choice(FORMATS), help="By default the suffix of -o, or else table.")
 @click.option("-o", "--out", type=_PATH, help="A file, or a folder for brat. By default standard output.")
 @click.option("--resume", is_flag=True, help="Go on from where the same command was interrupted.")
 @click.option("--uncoded", type=_PATH, metavar="FILE", help="Also write the terms with no code, commonest first.")
@@ -47,7 +47,7 @@ def annotate(
     patient_column: str | None,
     patient: str | None,
     mentions: Path | None,
-    format: Any,
+    format: Format | None,
     out: Path | None,
     resume: bool,
     uncoded: Path | None,
@@ -62,7 +62,8 @@ def annotate(
     A PATH is a text file, a folder of them, a JSON Lines or CSV file with an id and a text, or - for standard input.
     A bad note is named and the run goes on; the exit status is then 1.
     """
-    from dolencia.backfill.targets import Target
+    from dolencia.backfill.targets import Target, format_of
+    from dolencia_core.formats.fhir import reference
     from dolencia_core.records import Document, Failure
     from loaders.mentions import GivenMentions
     from loaders.notes import STDIN, Layout, Note, checked_note, read_notes
@@ -71,10 +72,9 @@ def annotate(
         raise click.UsageError("Give the notes in one way: as PATHs, as - for standard input, or with --text.")
     if patient and patient_column:
         raise click.UsageError("Give --patient or --patient-column, not both.")
-    suffix = out.suffix.lower()[1:].replace("ndjson", "jsonl") if out else ""
-    target = Target(
-        format or (suffix if suffix in _FORMATS else "table"), None if out == STDIN else out, uncoded, resume
-    )
+    target = Target(format or format_of(out), None if out == STDIN else out, uncoded, resume)
+    if patient is not None and target.format == "fhir":
+        reference(patient)
     target.check([Path("/dev/stdin") if path == STDIN else path for path in (*paths, mentions) if path])
     notes: Iterable[Document | Failure] = read_notes(paths, Layout(id_column, text_column, patient_column, kind))
     if text is not None:

@@ -1,13 +1,14 @@
 """Output formats. Each writes a document before it asks for the next, so that a run streams and can resume."""
 
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, assert_never
+from typing import Literal, NamedTuple, assert_never, get_args
 
 from dolencia_core.formats import delimited, jsontext, table
 from dolencia_core.records import AnnotatedDocument, Failure, Provenance
 
 TextFormat = Literal["table", "json", "jsonl", "tsv", "csv", "fhir", "html"]
 Format = TextFormat | Literal["brat"]
+FORMATS: tuple[Format, ...] = (*get_args(TextFormat), "brat")
 
 
 class Result(NamedTuple):

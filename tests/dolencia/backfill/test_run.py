@@ -63,6 +63,22 @@ def test_a_resumed_run_writes_what_a_whole_one_does(run, tmp_path, monkeypatch, 
     assert "xqzv,9,9" in resumed.uncoded.read_text(encoding="utf-8")
 
 
+def test_a_run_reads_only_a_little_ahead_of_its_output(annotator, tmp_path):
+    read, leads = [], []
+
+    def notes():
+        for number in range(2_000):
+            read.append(number)
+            yield Document(str(number), "asma", ())
+
+    workers = Workers(replace(annotator, threads=2), Annotator.load, Options(), 1)
+    Run(workers, Target("jsonl", tmp_path / "out"), advance=lambda: leads.append(len(read) - len(leads))).process(
+        notes()
+    )
+    assert len(leads) == 2_000
+    assert max(leads) < 300
+
+
 def test_only_the_same_run_resumes(run, interrupted):
     with pytest.raises(InputError, match="Add --resume"):
         run(replace(interrupted, resume=False), NOTES[1:])

@@ -104,6 +104,15 @@ def test_the_suffix_chooses_the_format(cli, name, opening):
     assert not Path(f"{name}.partial").exists()
 
 
+def test_a_patient_that_fhir_cannot_name_fails_one_note(cli):
+    Path("n.csv").write_text("id,nhc,text\nn1,sin número,Asma.\nn2,42,Tiene asma.\n", encoding="utf-8")
+    result = cli("annotate", "n.csv", "--patient-column", "nhc", "--format", "fhir")
+    [bundle] = documents(result)
+    assert bundle["entry"][0]["resource"]["subject"] == {"reference": "Patient/42"}
+    assert result.exit_code == 1
+    assert "n1: The patient is not a FHIR reference" in result.stderr
+
+
 def test_brat_stays_in_its_folder(cli):
     Path("n.jsonl").write_text(json.dumps({"id": "../x", "text": NOTE + "\r\n"}))
     assert cli("annotate", "n.jsonl", "--format", "brat", "-o", "out").exit_code == 0
@@ -125,6 +134,7 @@ def test_brat_stays_in_its_folder(cli):
         ("notas -o mine", "in the way"),
         ("notas/n1.txt -o notas", "is a folder"),
         ("notas --format brat", "Name one with -o"),
+        ("notas --format fhir --patient a/b", "not a FHIR reference"),
         ("notas --resume", "--resume needs"),
         ("notas --text asma", "in one way"),
         ("", "in one way"),
