@@ -5,8 +5,11 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import settings
 
+from benchmarks.running import Service
 from dolencia import Annotator
 from dolencia.cli import main
+
+pytest_plugins = ["tests.elasticsearch.fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -40,3 +43,17 @@ def shared_data():
     if not (folder := os.environ.get("PUBLIC_DATA")):
         pytest.skip("PUBLIC_DATA does not name the folder of the public corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def serve(_own_home, tmp_path_factory):
+    """``serve(*arguments, **environment)`` starts ``dolencia serve`` on a free port, and gives its ``Service``."""
+    services = []
+
+    def start(*arguments, **environment):
+        services.append(Service(tmp_path_factory.mktemp("service") / "log", *arguments, **environment))
+        return services[-1]
+
+    yield start
+    for service in services:
+        service.stop()
