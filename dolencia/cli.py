@@ -3,7 +3,9 @@
 import click
 
 from dolencia.commands.annotate import annotate
+from dolencia.commands.kibana import kibana
 from dolencia.commands.link import link
+from dolencia.commands.serve import serve
 from dolencia.commands.train import train
 from dolencia_core.errors import DolenciaError
 
@@ -30,5 +32,7 @@ def main() -> None:
 
 
 main.add_command(annotate)
+main.add_command(kibana)
 main.add_command(link)
+main.add_command(serve)
 main.add_command(train)
