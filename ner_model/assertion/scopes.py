@@ -1,0 +1,224 @@
+"""Cues that come before their mentions. Each opens a scope, which lasts until something ends it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ner_model.assertion.lexicon import Mark
+from ner_model.assertion.sentences import MENTION, NOTHING
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How far one kind of scope goes: so many words from its cue or its last item, or to a phrase of some role."""
+
+    reach: int
+    ends: frozenset[str]
+    ends_once_filled: frozenset[str]
+    """These belong to the cue while nothing else has come: "no presenta fiebre", but "sin fiebre presenta tos"."""
+
+
+_TURNS = frozenset({"contrast", "except", "pause"})
+_CLAUSES = frozenset({"link", "verb", "arrival", "now", "patient"})
+RULES = {
+    "negated": Rule(10, _TURNS | {"presupposes", "arrival"}, _CLAUSES),
+    "uncertain": Rule(10, _TURNS, _CLAUSES | {"negated", "presupposes"}),
+    "hypothetical": Rule(6, _TURNS | {"presupposes"}, (_CLAUSES - {"link"}) | {"advice", "cause"}),
+    "historical": Rule(25, frozenset({"now"}), frozenset({"arrival", "verb"})),
+    "family": Rule(14, frozenset({"patient"}), frozenset({"arrival"})),
+}
+_LISTED = ("negated", "uncertain", "hypothetical")
+_SEPARATORS = frozenset({"comma", "and"})
+_LIST_BREAKS = _TURNS | {"verb", "arrival", "now", "negated", "uncertain", "after_negated"}
+_LIGHT = frozenset({"filler", "verb", "link", "hedge", "lists", "suffers", "open", "now", *RULES})
+_LONGEST_ITEM = 7
+
+
+@dataclass(slots=True)
+class Scope:
+    cue: Mark
+    anchor: int
+    """The word from which its reach is counted."""
+    lists: bool = False
+    filled: bool = False
+    found: bool = False
+    denied: bool = False
+    """Whether it opened under a negation, with which it ends: "sin antecedentes de interés, con neumonía"."""
+
+
+@dataclass
+class _Walk:
+    """One pass over a sentence, left to right."""
+
+    words: Sequence[str]
+    marks: Sequence[Mark]
+    spent: set[Mark]
+    scopes: dict[str, Scope] = field(default_factory=dict)
+    outer: list[dict[str, Scope]] = field(default_factory=list)
+    roles: frozenset[str] = frozenset()
+    """Every role in the sentence."""
+    arrived: bool = False
+
+    def run(self) -> Iterator[tuple[Mark, str, Mark]]:
+        self.roles = self.roles.union(*(mark.roles for mark in self.marks))
+        edge = 0
+        for at, mark in enumerate(self.marks):
+            for kind, scope in list(self.scopes.items()):
+                scope.filled |= mark.first > edge
+                if mark.first - scope.anchor > RULES[kind].reach:
+                    self._end(kind)
+            if mark.roles is MENTION:
+                yield from self._mention(at)
+            elif mark.roles != {"filler"}:
+                self._cue(at)
+            edge = max(edge, mark.last)
+
+    def _mention(self, at: int) -> Iterator[tuple[Mark, str, Mark]]:
+        mention = self.marks[at]
+        ahead = [mark for mark in self.marks[at + 1 : at + 8] if mark.roles is not MENTION]
+        if ahead and ahead[0].first == mention.first and "name" not in ahead[0].roles:
+            yield from ((mention, kind, ahead[0]) for kind in _swallowed(ahead[0], mention))
+        if (before := self._before(at)).roles & {"next_historical"} and before not in self.spent:
+            if "negated" not in self.scopes:
+                yield mention, "historical", before
+            elif not self.scopes["negated"].found:  # "Sin resolución de la neumonía" grants the pneumonia.
+                self._end("negated")
+        hedged = any("hedge" in m.roles and mention.first <= m.first <= mention.last for m in ahead[:3])
+        for kind, scope in self.scopes.items():
+            doubted = kind == "negated" and (hedged or "hedge" in scope.cue.roles)
+            yield mention, "uncertain" if doubted else kind, scope.cue
+            scope.anchor, scope.filled, scope.found = max(scope.anchor, mention.last), True, True
+
+    def _cue(self, at: int) -> None:
+        mark = self.marks[at]
+        if "open" in mark.roles:
+            self.outer.append({kind: replace(scope) for kind, scope in self.scopes.items()})
+        elif "close" in mark.roles and self.outer:
+            self.scopes = {kind: replace(scope, anchor=mark.last) for kind, scope in self.outer.pop().items()}
+        for kind, scope in list(self.scopes.items()):
+            if self._ends(kind, scope, at):
+                self._end(kind, spare="except" in mark.roles)
+            else:
+                scope.lists |= "verb" in mark.roles or "lists" in mark.roles
+                scope.lists &= scope.found or "complete" not in mark.roles
+                scope.filled |= mark.roles.isdisjoint(_LIGHT)
+                if not mark.roles.isdisjoint({"comma", "and", "or", "lists"}):
+                    scope.anchor = max(scope.anchor, mark.last)
+        self.arrived |= "arrival" in mark.roles or "now" in mark.roles
+        if mark not in self.spent and (opened := self._opens(at)):
+            denial = self.scopes.get("negated")
+            lists = "lists" in mark.roles or opened == "hypothetical" or (bool(denial) and "or" in mark.roles)
+            self.scopes[opened] = Scope(mark, mark.last, lists, denied=bool(denial) and opened != "negated")
+
+    def _ends(self, kind: str, scope: Scope, at: int) -> bool:
+        roles, rule = self.marks[at].roles, RULES[kind]
+        if roles & rule.ends or (scope.filled and roles & rule.ends_once_filled):
+            return kind != "historical" or "verb" not in roles or self._is_new_clause(scope, at)
+        if kind == "family":
+            told = "tells" in roles and "relative" in scope.cue.roles and not scope.found
+            return told or (scope.found and not roles.isdisjoint({"now", "pause"}) and "relative" in scope.cue.roles)
+        if kind == "negated" and "complete" in roles and scope.filled:  # Items that run on with no punctuation.
+            return any(m.roles is MENTION and m.first == self.marks[at].last for m in self.marks[at + 1 : at + 2])
+        if kind in _LISTED and roles & _SEPARATORS:
+            enclosed = bool(self.outer) and kind in self.outer[-1] and self.outer[-1][kind].cue == scope.cue
+            return not enclosed and not self._list_goes_on(scope, at)
+        return False
+
+    def _is_new_clause(self, scope: Scope, at: int) -> bool:
+        return scope.found and self.words[self.marks[at].first - 1] in ("se", "y", ",")
+
+    def _end(self, kind: str, spare: bool = False) -> None:
+        self.scopes.pop(kind, None)
+        if kind == "negated" and not spare:
+            self.scopes = {kind: scope for kind, scope in self.scopes.items() if not scope.denied}
+
+    def _list_goes_on(self, scope: Scope, at: int) -> bool:
+        """Whether what follows a comma or an "y" is one more item of the scope's list."""
+        separator, ahead = self.marks[at], self.marks[at + 1 : at + 40]
+        if not scope.filled:
+            return False
+        following = next((mark for mark in ahead if mark.roles != {"filler"}), NOTHING)
+        if "and" in separator.roles and following.roles is MENTION and following.first - separator.last <= 1:
+            return scope.lists or "negated" not in scope.cue.roles
+        edge, bare = separator.last, True
+        for mark in ahead:
+            if mark.first - edge > _LONGEST_ITEM:
+                return False
+            if "or" in mark.roles or (scope.lists and "and" in mark.roles):
+                return True
+            if mark.roles & _LIST_BREAKS or (mark.first == edge and "link" in mark.roles):
+                return False
+            bare &= mark.roles is MENTION or "comma" in mark.roles
+            if mark.roles is MENTION or mark.roles & _SEPARATORS:
+                edge = mark.last
+        return scope.lists and bare and "comma" in separator.roles
+
+    def _opens(self, at: int) -> str | None:
+        """The kind of scope that this mark opens here, if any."""
+        mark, denial = self.marks[at], self.scopes.get("negated")
+        if "name" in mark.roles and at and self.marks[at - 1].first == mark.first:
+            return None
+        if "hedge" in mark.roles and denial:
+            if not denial.found:
+                denial.cue = Mark(denial.cue.first, mark.last, denial.cue.roles | {"hedge"})
+            return None
+        if "relative" in mark.roles:
+            return "family" if self._is_subject(at) else None
+        if "conditional" in mark.roles:
+            return "hypothetical" if "advice" in self.roles and "contrast" not in self._before(at).roles else None
+        if "alarm" in mark.roles:
+            return "hypothetical" if "help" in self.roles else None
+        kind = next((kind for kind in RULES if kind in mark.roles), None)
+        if kind == "uncertain" and denial and "adjective" in mark.roles and "link" not in self._before(at).roles:
+            denial.anchor, denial.filled = mark.last, False  # "Sin imágenes sugestivas de" is a denial.
+            return None
+        if kind == "negated" and "or" in mark.roles and denial and "hedge" in denial.cue.roles:
+            return None
+        if kind == "historical" and "date" in mark.roles and self.arrived:
+            return None
+        if kind == "family" and (open_ := self.scopes.get(kind)) and not open_.found:
+            return None
+        return kind
+
+    def _is_subject(self, at: int) -> bool:
+        """Whether the note speaks of this relative, rather than of who came along or told the story."""
+        before = self._before(at).roles
+        if before.isdisjoint({"companion", "tells"}):
+            return True
+        following = next((mark for mark in self.marks[at + 1 : at + 3] if "comma" not in mark.roles), NOTHING)
+        if "tells" in before and "arrival" not in before:  # "Refiere un hermano con asma", but "refiere su madre que".
+            return self.words[self.marks[at].first - 1] not in ("su", "sus", "la", "el", "los")
+        return "suffers" in following.roles or (following.roles is MENTION and following.first == self.marks[at].last)
+
+    def _before(self, at: int) -> Mark:
+        """The mark just before this one, but for articles and the like."""
+        edge = self.marks[at].first
+        for mark in self.marks[max(0, at - 6) : at][::-1]:
+            if mark.first >= edge:
+                continue
+            if mark.last < edge:
+                break
+            if "filler" not in mark.roles:
+                return mark
+            edge = mark.first
+        return NOTHING
+
+
+def leading(words: Sequence[str], marks: Sequence[Mark], spent: set[Mark]) -> Iterator[tuple[Mark, str, Mark]]:
+    """Each mention of a sentence that an earlier cue speaks of, with the kind and the cue. ``spent`` open nothing."""
+    return _Walk(words, marks, spent).run()
+
+
+def open_at(words: Sequence[str], marks: Sequence[Mark], colon: int) -> dict[str, Mark]:
+    """The cues still open at a colon that ends a line, by kind. They hold for the items listed below it."""
+    item = Mark(colon, colon, MENTION)
+    found = leading(words, [*(mark for mark in marks if mark.first < colon), item], set())
+    return {kind: cue for mention, kind, cue in found if mention == item}
+
+
+def _swallowed(cue: Mark, mention: Mark) -> list[str]:
+    """What a cue at the head of a mention makes of it: "no fumador", "exfumador"."""
+    if "next_historical" in cue.roles:
+        return ["historical"]
+    if cue.last >= mention.last:
+        return []
+    return ["family"] if "relative" in cue.roles else [kind for kind in RULES if kind in cue.roles]
