@@ -13,6 +13,7 @@ from webapi.capacity import REQUESTS, Capacity
 from webapi.live import LiveAnnotator
 from webapi.logs import log
 from webapi.metrics import CONTENT_TYPE, Metrics
+from webapi.page import blueprint as review_page
 from webapi.routes import Api, named, reply
 
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")
@@ -38,6 +39,7 @@ def create_app(annotator: Annotator | LiveAnnotator, *, api_key: str | None = No
     app.register_blueprint(Api(live, Capacity(capacity, live.current().threads), metrics).blueprint())
     app.register_blueprint(_health(live))
     app.register_blueprint(openapi.blueprint(keyed=bool(api_key)))
+    app.register_blueprint(review_page)
     app.add_url_rule("/metrics", "metrics", lambda: Response(metrics.exposition(), content_type=CONTENT_TYPE))
     return app
 

@@ -17,15 +17,21 @@ from webapi.requests import IN_QUERY, Note, Settings
 Model = TypeVar("Model", bound=BaseModel)
 
 _CHARSETS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "iso8859-1", "iso8859-15", "cp1252", "cp850", "ascii")
+_TOO_LARGE = (("string_too_long", "text"), ("too_long", "documents"), ("too_long", "terms"))
 _MOST_FAULTS = 5
 
 
 def receive() -> None:
     """Wait for the whole body. One sent in chunks states no length, so one byte too many is read to tell."""
     request.max_content_length = limits.REQUEST_BYTES + 1
-    if (request.content_length or len(request.get_data())) > limits.REQUEST_BYTES:
+    stated = request.content_length or 0
+    try:
+        size = stated if stated > limits.REQUEST_BYTES else len(request.get_data())
+    except Exception:  # Each WSGI server has its own exceptions for this.
+        raise BadRequest("The body was cut short, or its chunks are malformed. Send it again.") from None
+    if size > limits.REQUEST_BYTES:
         raise RequestEntityTooLarge(f"The body is over the limit of {limits.REQUEST_BYTES:,} bytes. Split it.")
-    if len(request.get_data()) < (request.content_length or 0):
+    if size < stated:
         raise BadRequest("The body is shorter than its Content-Length.")
 
 
@@ -59,7 +65,7 @@ def validated(model: type[Model], fields: object, strict: bool | None = None) ->
     except ValidationError as error:
         faults = error.errors(include_url=False, include_context=False, include_input=False)[:_MOST_FAULTS]
     messages = dict.fromkeys(_message(model, fault["type"], fault["loc"], fault["msg"]) for fault in faults)
-    too_large = any(fault["type"] in ("string_too_long", "too_long") for fault in faults)
+    too_large = all((fault["type"], *fault["loc"]) in _TOO_LARGE for fault in faults)
     raise (TooLargeError if too_large else InputError)(" ".join(messages))
 
 

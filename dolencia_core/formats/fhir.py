@@ -44,7 +44,7 @@ def bundle(document: AnnotatedDocument, patient: str | None, provenance: Provena
         key = (status.kind, status.relative and status.relative.code, concept.code if concept else words)
         resource_id = str(uuid.uuid5(bundle_id, ascii(key)))
         code = {"coding": [_coding(concept, provenance.edition)]} if concept else {}
-        finding = {"code": code | {"text": _string(mentions[0].text)}}
+        finding: Json = {"code": code | {"text": _string(mentions[0].text)}}
         if status.kind in _NOTES:
             finding["note"] = [{"text": _NOTES[status.kind]}]
         resource = {

@@ -1,5 +1,6 @@
 """Which relative a family cue names, as a code of HL7's RoleCode system."""
 
+import re
 from typing import NamedTuple
 
 from dolencia_core.text import normalise
@@ -14,7 +15,7 @@ _ANY = Relative("FAMMEMB", "family member")
 
 # A masculine plural may cover both sexes: "padres", "hermanos".
 _WORDS = {
-    Relative("MTH", "mother"): "madre mama",
+    Relative("MTH", "mother"): "madre",
     Relative("FTH", "father"): "padre papa",
     Relative("PRN", "parent"): "padres progenitor progenitores",
     Relative("SIS", "sister"): "hermana hermanas",
@@ -44,6 +45,6 @@ _BY_WORD = {word: who for who, words in _WORDS.items() for word in words.split()
 
 def relative(cue: str) -> Relative:
     """A cue that names several relatives, or none, gives "family member"."""
-    words = normalise(cue).replace("primo hermano", "primo").replace("prima hermana", "prima").split()
+    words = re.sub(r"\b(prim[oa]s?) herman[oa]s?", r"\1", normalise(cue)).split()
     named = {_BY_WORD[word] for word in words if word in _BY_WORD}
     return named.pop() if len(named) == 1 else _ANY
