@@ -114,8 +114,7 @@ class _Walk:
         if roles & rule.ends or (scope.filled and roles & rule.ends_once_filled):
             return kind != "historical" or "verb" not in roles or self._is_new_clause(scope, at)
         if kind == "family":
-            told = "tells" in roles and "relative" in scope.cue.roles and not scope.found
-            return told or (scope.found and not roles.isdisjoint({"now", "pause"}) and "relative" in scope.cue.roles)
+            return self._leaves_the_family(scope, at)
         if kind == "negated" and "complete" in roles and scope.filled:  # Items that run on with no punctuation.
             return any(m.roles is MENTION and m.first == self.marks[at].last for m in self.marks[at + 1 : at + 2])
         if kind in _LISTED and roles & _SEPARATORS:
@@ -123,8 +122,16 @@ class _Walk:
             return not enclosed and not self._list_goes_on(scope, at)
         return False
 
+    def _leaves_the_family(self, scope: Scope, at: int) -> bool:
+        mark = self.marks[at]
+        if "relative" in scope.cue.roles:
+            return bool(mark.roles & ({"now", "pause"} if scope.found else {"tells"}))
+        # With no relative named, "…, diagnosticada de" and "…, con" go back to the patient.
+        resumes = "suffers" in mark.roles or self.words[mark.first] == "con"
+        return scope.found and resumes and self.words[mark.first - 1] == ","
+
     def _is_new_clause(self, scope: Scope, at: int) -> bool:
-        return scope.found and self.words[self.marks[at].first - 1] in ("se", "y", ",")
+        return self.words[self.marks[at].first - 1] in (("se", "y", ",") if scope.found else ("se",))
 
     def _end(self, kind: str, spare: bool = False) -> None:
         self.scopes.pop(kind, None)

@@ -14,7 +14,7 @@ _BETWEEN = frozenset({":", "[", "=", "-"})
 _PHRASE_ENDS = frozenset({".", ",", ";", "]", "\n", "y", "e", "pero"})
 _MEANS = frozenset({"por", "mediante", "con", "tras", "en"})
 _LOOK_BACK = 40
-_DATE_REACH = 5
+_DATE_REACH = 7
 
 
 def trailing(words: Sequence[str], marks: Sequence[Mark]) -> Iterator[tuple[Mark, str, Mark]]:
@@ -26,7 +26,7 @@ def trailing(words: Sequence[str], marks: Sequence[Mark]) -> Iterator[tuple[Mark
         if "minus" in cue.roles and any("minus" in m.roles and not _kind(words, m) for m in before):
             continue
         if "date" in cue.roles:
-            mentions = _dated(cue, before)
+            mentions = _dated(words, cue, before)
         elif "relative" in cue.roles:
             mentions = _of_relative(words, cue, before)
         else:
@@ -81,12 +81,13 @@ def _tested(words: Sequence[str], before: Sequence[Mark]) -> list[Mark]:
     return []
 
 
-def _dated(cue: Mark, before: Sequence[Mark]) -> list[Mark]:
+def _dated(words: Sequence[str], cue: Mark, before: Sequence[Mark]) -> list[Mark]:
     for mark in before:
         if mark.roles is MENTION:
             arrived = any(not other.roles.isdisjoint({"arrival", "now"}) for other in before)
             return [mark] if cue.first - mark.last <= _DATE_REACH and not arrived else []
-        if not mark.roles.isdisjoint(_BARRIERS | {"comma", "and", "relative", "historical"}):
+        is_participle = words[mark.last - 1].endswith(("ado", "ido"))
+        if mark.roles & (_BARRIERS | {"comma", "and", "relative", "historical"}) and not is_participle:
             break
     return []
 
