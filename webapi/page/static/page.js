@@ -57,13 +57,14 @@ function changed(message) {
 
 /** A browser may hold back the second download, so the links stay on the page until the next change. */
 function exportFiles() {
-  const links = review.export().map((file) => el("a", { href: URL.createObjectURL(file), download: file.name }, file.name));
+  const link = (file) => el("a", { href: URL.createObjectURL(file), download: file.name }, file.name);
+  const links = review.export().map(link);
   changed(say("didExport"));
   const lead = el("span", {}, say("bothFiles"));
   lead.dataset.say = "bothFiles";
   find("files").append(lead, ...links);
   find("files").hidden = false;
-  for (const link of links) link.click();
+  links.forEach((each) => each.click());
 }
 
 const openFiles = reported((files) => {

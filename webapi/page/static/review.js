@@ -22,6 +22,8 @@ export class Review {
     this.view = new NoteView(name, text, (mention) => this.#controls(mention));
     this.view.mentions = mentions;
     this.view.notePane.append(el("footer.adding", {}, this.#hint, this.#addButton));
+    // The browser reports a change of selection late, so it is read again on the way out of the note.
+    this.view.note.onblur = this.#addButton.onpointerdown = () => (this.#span = selectedSpan(this.view));
     giveCaret(this.view, this.#hint.id);
     this.view.note.onkeydown = reported((event) => this.#enter(event));
   }
@@ -92,12 +94,13 @@ export class Review {
   async #add() {
     const span = this.#span;
     if (!span || span.start === span.end) return announce(say("selectFirst"));
-    this.#span = null;
     const overlaps = (mention) => mention.start < span.end && span.start < mention.end;
-    const among = (item) => [...this.view.mentions.filter((m) => !overlaps(m)), item].sort((a, b) => a.start - b.start);
+    const others = () => this.view.mentions.filter((mention) => !overlaps(mention));
+    const among = (item) => [...others(), item].sort((a, b) => a.start - b.start);
     announce(say("working"));
     const reply = await service.annotate(this.#text, among(span).map(({ start, end }) => ({ start, end })));
     if (!this.view.element.isConnected) return;
+    this.#span = null;
     const added = { ...reply.documents[0].mentions.find(overlaps), edit: "added" };
     const replaced = this.view.mentions.filter(overlaps).map((mention) => mention.text);
     const message = say(replaced.length ? "didReplace" : "didAdd", added.text, replaced.join(", "));
@@ -135,8 +138,8 @@ export class Review {
 
   /** A candidate's concept, which says whether its name is model-written. Without it, one can still be picked. */
   async #described(candidate) {
-    const { code, display } = candidate;
-    if ("model_written" in candidate) return candidate;
+    const { code, display, semantic_tag, model_written } = candidate;
+    if (model_written !== undefined) return { code, display, semantic_tag, model_written }; // Not a search's score.
     if (!this.#concepts.has(code)) this.#concepts.set(code, service.concept(code));
     return this.#concepts.get(code).catch(() => {
       this.#concepts.delete(code);

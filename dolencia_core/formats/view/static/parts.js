@@ -14,7 +14,9 @@ function el(name, properties = {}, ...children) {
 
 const kindsOf = (mention) => KINDS.filter((kind) => mention.assertion[kind]);
 const codesOf = (mention) => mention.concepts.map((concept) => concept.code).join(" + ");
-const percent = (share) => share.toLocaleString(document.documentElement.lang, { style: "percent" });
+// Rounding never turns a probability into a certainty.
+const percent = (share) => Math.min(share, 0.99).toLocaleString(language(), { style: "percent" });
+const decimal = (score) => score.toLocaleString(language(), { minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const chip = (kind) => el(`span.chip.${kind}`, {}, say(kind));
 const unseen = (text) => el("span.unseen", {}, text);
 
@@ -32,12 +34,12 @@ function standing(mention) {
 
 /** A mention's line in the list. */
 function summary(mention) {
-  const kinds = kindsOf(mention);
+  const kinds = kindsOf(mention).length ? kindsOf(mention) : ["affirmed"];
   const concepts = mention.concepts.map((concept) =>
     el("span.concept", {}, el("code", {}, concept.code), " ", conceptName(concept)),
   );
   return [
-    el("span.words", {}, el("strong", { lang: "es" }, mention.text), " ", (kinds.length ? kinds : ["affirmed"]).map(chip)),
+    el("span.words", {}, el("strong", { lang: "es" }, mention.text), " ", kinds.map(chip)),
     el("span.standing", {}, standing(mention)),
     el("span.concepts", {}, concepts.length ? concepts : el("em", {}, say("noCode"))),
   ];
@@ -46,23 +48,22 @@ function summary(mention) {
 /** The cues behind a mention's assertion. */
 function reasons(mention) {
   const lines = mention.cues.map((cue) => el("p", {}, chip(cue.kind), " ", say("because", cue.text)));
-  const abstained = !mention.concepts.length && !mention.edit && mention.candidates.length > 0;
-  return el("div.reasons", {}, lines.length ? lines : el("p", {}, say("noCue")), abstained && el("p", {}, say("abstained")));
+  if (!lines.length) lines.push(el("p", {}, say("noCue")));
+  if (!mention.concepts.length && !mention.edit && mention.candidates.length) lines.push(el("p", {}, say("abstained")));
+  return el("div.reasons", {}, lines);
 }
 
 /** A candidate or a search result, and why it was found. */
 function candidateFacts(candidate, chosen) {
-  const ways = new Intl.ListFormat(document.documentElement.lang).format((candidate.found_by ?? []).map((way) => say(way)));
-  const why = [candidate.alias && say("alias", candidate.alias), ways && say("foundBy", ways)].filter(Boolean).join(" ");
-  const score = candidate.score?.toLocaleString(document.documentElement.lang, {
-    minimumFractionDigits: 2,
-    maximumFractionDigits: 2,
-  });
+  const { code, alias, score, semantic_tag: tag, found_by: searches = [] } = candidate;
+  const ways = new Intl.ListFormat(language()).format(searches.map((search) => say(search)));
+  const why = [alias && say("alias", alias), ways && say("foundBy", ways)].filter(Boolean).join(" ");
+  const name = [el("code", {}, code), " ", conceptName(candidate), tag && el("span.muted", {}, ` (${say(tag)})`)];
   return [
     el("span.tick", { ariaHidden: true }, chosen && "✓"),
-    el("span", {}, conceptName(candidate), chosen && unseen(` (${say("chosen")})`)),
-    el("span.score", {}, score && [unseen(` ${say("score")} `), score]),
-    el("span.why", {}, el("code", {}, candidate.code), [candidate.semantic_tag, why].map((fact) => fact && ` · ${fact}`)),
+    el("span.concept", {}, name, chosen && unseen(` (${say("chosen")})`)),
+    el("span.score", {}, score !== undefined && [unseen(` ${say("score")} `), decimal(score)]),
+    el("span.why", {}, why),
   ];
 }
 

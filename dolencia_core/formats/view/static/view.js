@@ -79,7 +79,8 @@ class NoteView {
 
   /** The note, cut wherever a mention or a cue starts or ends. Where mentions overlap, the shortest is on top. */
   #pieces() {
-    const edges = this.mentions.flatMap((mention) => [mention, ...mention.cues]).flatMap(({ start, end }) => [start, end]);
+    const spans = this.mentions.flatMap((mention) => [mention, ...mention.cues]);
+    const edges = spans.flatMap(({ start, end }) => [start, end]);
     const cuts = [...new Set([0, this.points.length, ...edges])].sort((a, b) => a - b);
     const index = new Map(cuts.map((cut, position) => [cut, position]));
     const within = (items, { start, end }) => items.slice(index.get(start), index.get(end));

@@ -17,7 +17,7 @@ const WORDS = {
   historical: ["antecedente", "historical"],
   family: ["familiar", "family"],
   because: ["por «{0}»", "because of “{0}”"],
-  noCue: ["Nada en la nota la niega ni la matiza.", "Nothing in the note denies or qualifies it."],
+  noCue: ["No se halló nada que la niegue o la matice.", "Nothing was found that denies or qualifies it."],
   noCode: ["sin código", "no code"],
   unnamed: ["Concepto sin nombre", "Unnamed concept"],
   confidence: ["confianza {0}", "confidence {0}"],
@@ -26,6 +26,9 @@ const WORDS = {
   noCandidates: ["No hay candidatos.", "There are no candidates."],
   score: ["Puntuación", "Score"],
   chosen: ["elegido", "chosen"],
+  disorder: ["trastorno", "disorder"],
+  finding: ["hallazgo", "finding"],
+  "morphologic abnormality": ["anomalía morfológica", "morphologic abnormality"],
   alias: ["coincide con «{0}»", "matches “{0}”"],
   ngram: ["grafía", "spelling"],
   dense: ["significado", "meaning"],
@@ -74,7 +77,7 @@ const WORDS = {
   didRemove: ["Se quitó «{0}».", "Removed “{0}”."],
   didUndo: ["Se deshizo el último cambio.", "The last change was undone."],
   didExport: ["Se exportaron todas las menciones y la nota.", "All the mentions and the note were exported."],
-  bothFiles: ["Son dos archivos; si falta alguno, descárguelo aquí:", "There are two files; if one is missing, get it here:"],
+  bothFiles: ["Son dos archivos. Si falta uno, descárguelo:", "There are two files. If one is missing, download it:"],
   discard: ["Hay correcciones sin exportar. ¿Descartarlas?", "Some corrections are not exported. Discard them?"],
   keyTitle: ["Clave del servicio", "Service key"],
   keyLabel: [
@@ -96,19 +99,20 @@ const WORDS = {
 };
 
 const LANGUAGES = ["es", "en"];
+const language = () => document.documentElement.lang;
 
 /** The words for `key` in the page's language, with `values` in place of {0} and {1}. */
 function say(key, ...values) {
-  const words = WORDS[key]?.[LANGUAGES.indexOf(document.documentElement.lang)] ?? key;
+  const words = WORDS[key]?.[LANGUAGES.indexOf(language())] ?? key;
   return words.replace(/\{(\d)\}/g, (_, index) => values[index]);
 }
 
 /** Start in the browser's language, and wire the buttons that switch. `redraw` follows each choice. */
 function offerLanguages(redraw) {
   const buttons = document.querySelectorAll(".languages button");
-  const speak = (language) => {
-    document.documentElement.lang = language;
-    for (const button of buttons) button.ariaPressed = button.lang === language;
+  const speak = (chosen) => {
+    document.documentElement.lang = chosen;
+    for (const button of buttons) button.ariaPressed = button.lang === chosen;
     for (const node of document.querySelectorAll("[data-say]")) node.textContent = say(node.dataset.say);
     redraw();
   };
