@@ -12,8 +12,9 @@ from dolencia_core.errors import InputError
 from dolencia_core.parallel import spread
 from dolencia_core.records import Candidate, Link, Span
 from dolencia_core.text import normalise
+from linker.choosing import choose
 from linker.ranking import Ranker, Ranking
-from linker.reading import Reading, read_mentions
+from linker.reading import read_mentions
 from linker.release import Release
 
 _TERMS_A_SEARCH = 128
@@ -49,7 +50,7 @@ class Linker:
         rankings = self.rank((term for note in readings for reading in note for term in reading.terms), threads)
         return [
             [
-                self._answer(text[span.start : span.end], span, self._choose(reading, rankings), options)
+                self._answer(text[span.start : span.end], span, choose(reading, rankings), options)
                 for span, reading in zip(spans, note, strict=True)
             ]
             for (text, spans), note in zip(notes, readings, strict=True)
@@ -70,9 +71,6 @@ class Linker:
     def _rank(self, terms: Sequence[str]) -> list[Ranking]:
         retrieved = self._release.retriever.retrieve([term[:_LONGEST_TERM] for term in terms])
         return [self._ranker.rank(term, self._release.concepts) for term in retrieved]
-
-    def _choose(self, reading: Reading, rankings: dict[str, Ranking]) -> Ranking:
-        return rankings[reading.term]
 
     def _answer(self, text: str, span: Span, ranking: Ranking, options: Options) -> Link:
         concepts = self._release.concepts

@@ -5,6 +5,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -32,6 +33,30 @@ class _Int8Embedding(nn.Module):
         return self.rows[ids].float() * self.scales[ids]
 
 
+class _AttentionOperator(torch.autograd.Function):
+    """Traces as ONNX Runtime's fused operator. Its values while tracing are never used, only their shape."""
+
+    @staticmethod
+    def forward(ctx: Any, hidden: Tensor, weight: Tensor, bias: Tensor, heads: int) -> Tensor:
+        return hidden.clone()
+
+    @staticmethod
+    def symbolic(graph: Any, hidden: Any, weight: Any, bias: Any, heads: int) -> Any:
+        return graph.op("com.microsoft::Attention", hidden, weight, bias, num_heads_i=heads).setType(hidden.type())
+
+
+class _FusedAttention(nn.Module):
+    def __init__(self, attention: Any) -> None:
+        super().__init__()
+        parts = attention.query, attention.key, attention.value
+        self.heads = attention.num_attention_heads
+        self.weight = nn.Parameter(torch.cat([part.weight for part in parts]).T.contiguous())
+        self.bias = nn.Parameter(torch.cat([part.bias for part in parts]))
+
+    def forward(self, hidden: Tensor, *_: object, **__: object) -> tuple[Tensor, None]:
+        return _AttentionOperator.apply(hidden, self.weight, self.bias, self.heads), None
+
+
 def export(
     network: nn.Module,
     encoder: Compact,
@@ -43,6 +68,9 @@ def export(
     """Export ``network``, which reads one unpadded sequence for each of ``inputs``. It cannot be trained afterwards."""
     network.cpu().eval()
     encoder.freeze(_Int8Embedding)
+    if encoder.body.config.model_type in ("bert", "roberta", "xlm-roberta"):
+        for layer in encoder.body.encoder.layer:
+            layer.attention.self = _FusedAttention(layer.attention.self)
     out.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path = str(Path(folder) / GRAPH)
@@ -53,6 +81,7 @@ def export(
             input_names=list(inputs),
             dynamic_axes={name: {1: "pieces"} for name in inputs},
             opset_version=17,
+            custom_opsets={"com.microsoft": 1},
             dynamo=False,
         )
         fused = optimize_model(path, "bert", encoder.body.config.num_attention_heads, encoder.width, opt_level=1)

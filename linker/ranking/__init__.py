@@ -23,6 +23,10 @@ class Ranking:
     codes: tuple[str, ...]
     confidence: float | None
 
+    @property
+    def recalled(self) -> bool:
+        return bool(self.candidates) and "lookup" in self.candidates[0].found_by
+
 
 class Ranker(Protocol):
     def rank(self, term: Retrieved, concepts: Mapping[str, Concept]) -> Ranking: ...

@@ -19,7 +19,7 @@ from dolencia_core.training.compact import MINILM, Compact, resumable_vocabulary
 from dolencia_core.training.export import export
 from dolencia_core.training.loop import Schedule, fit, half_precision
 from linker.encoder import MOST_PIECES
-from linker.training.folds import fold_of, unknown_without
+from linker.training.folds import fold_of, report_digest, unknown_without
 from linker.training.pairs import Anchor, Batch, Group, make_batches
 
 _TEMPERATURE = 0.05
@@ -34,10 +34,10 @@ class EncoderSettings:
     layers: int = 4
     vocabulary: int = 16_000
     dimensions: int = 256
-    mention_epochs: int = 3
+    mention_epochs: int = 2
 
 
-SCHEDULE = Schedule(epochs=10, rate=5e-4, weight_decay=0.01)
+SCHEDULE = Schedule(epochs=7, rate=5e-4, weight_decay=0.01)
 
 
 class EncoderNetwork(nn.Module):
@@ -98,9 +98,9 @@ def train_encoder(
             known = {key: group for key, group in groups.items() if key not in unknown}
             gentler = replace(schedule, epochs=settings.mention_epochs, rate=schedule.rate / 3)
             _align(tuned, known, seen, settings, gentler, folder / "checkpoint-mentions")
-        export(
-            tuned, tuned.encoder, ["ids"], tokenizer, {"kind": "encoder", "name": out.name, **asdict(settings)}, folder
-        )
+        reports = sorted({report_digest(annotation.document) for annotation in seen})
+        description = {"kind": "encoder", "name": out.name, **asdict(settings), "reports_seen": " ".join(reports)}
+        export(tuned, tuned.encoder, ["ids"], tokenizer, description, folder)
 
 
 def _align(

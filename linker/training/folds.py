@@ -4,10 +4,15 @@ import zlib
 from collections.abc import Collection, Sequence
 
 from dolencia_core.records import Annotation
+from loaders.corpus import document_key
+
+
+def report_digest(document: str) -> str:
+    return f"{zlib.crc32(document_key(document).encode()):08x}"
 
 
 def fold_of(document: str, folds: int) -> int:
-    return zlib.crc32(document.removeprefix("es-").encode()) % folds
+    return int(report_digest(document), 16) % folds
 
 
 def unknown_without(annotations: Sequence[Annotation], named_from_links: Collection[str]) -> set[str]:
