@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import elasticsearch
 import orjson
 import urllib3
-from elastic_transport import Urllib3HttpNode
+from elastic_transport import NodePool, Urllib3HttpNode
 from elasticsearch import Elasticsearch
 from elasticsearch.serializer import OrjsonSerializer
 
@@ -27,13 +27,18 @@ _CONNECTIONS = 32
 
 
 class _Node(Urllib3HttpNode):
-    def perform_request(self, *args: Any, request_timeout: Any = None, **kwargs: Any) -> Any:  # type: ignore[override]
+    def perform_request(self, *args: Any, request_timeout: Any = None, **kwargs: Any) -> Any:
         """A host that is off is given up on long before a slow reply is."""
         timeout: Any = urllib3.Timeout(connect=min(60, request_timeout / 5), read=request_timeout)
         return super().perform_request(*args, request_timeout=timeout, **kwargs)  # type: ignore[misc]
 
     def _log_request(self, *args: Any, **kwargs: Any) -> None:
         """The client's debug log would hold each request's body, which is patient text."""
+
+
+class _OneNode(NodePool):
+    def mark_dead(self, *args: Any, **kwargs: Any) -> None:
+        """``Cluster`` does the fail-over. The client's own would only log a line for each failed request."""
 
 
 class Refused(Exception):
@@ -149,7 +154,8 @@ class Cluster:
         if refusal.kind == "security_exception":
             return StoreUnavailableError(
                 f"These credentials may not do that to the indices {self.settings.prefix}-*. A service needs the "
-                "privileges read and view_index_metadata on them, and a loader also manage and write."
+                "privileges read and view_index_metadata on them. A loader also needs manage and write, and the "
+                "cluster privilege monitor."
             )
         if refusal.kind == "index_not_found_exception":
             return StoreUnavailableError("The release was deleted while it was in use. Open the active one again.")
@@ -158,7 +164,7 @@ class Cluster:
         if refusal.passing:
             return self._unavailable(refusal.kind)
         return ReleaseError(
-            f"Elasticsearch refused a request ({refusal.kind}). Check that it is version 8.19 or later, and see its log."
+            f"Elasticsearch refused a request ({refusal.kind}). It must be version 8.19 or later; see its log."
         )
 
 
@@ -173,6 +179,7 @@ def _client(url: str, settings: Settings) -> Elasticsearch:
         url,
         headers=settings.headers,
         node_class=_Node,
+        node_pool_class=_OneNode,
         serializer=OrjsonSerializer(),
         connections_per_node=_CONNECTIONS,
         max_retries=0,
