@@ -34,7 +34,6 @@ def serve(
     """
     if sys.platform == "win32":
         raise click.ClickException("The service runs on gunicorn, which needs Linux or macOS. Use WSL or Docker.")
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime's uploader calls out, and aborts forked workers at exit.
     from linker.annotator import Annotator
     from webapi import server
 
