@@ -3,10 +3,14 @@
 import click
 
 from dolencia.commands.annotate import annotate
+from dolencia.commands.evaluate import evaluate
 from dolencia.commands.kibana import kibana
 from dolencia.commands.link import link
+from dolencia.commands.load import load
+from dolencia.commands.releases import releases
 from dolencia.commands.serve import serve
 from dolencia.commands.train import train
+from dolencia.commands.tune import tune
 from dolencia_core.errors import DolenciaError
 
 
@@ -32,7 +36,11 @@ def main() -> None:
 
 
 main.add_command(annotate)
+main.add_command(evaluate)
 main.add_command(kibana)
 main.add_command(link)
+main.add_command(load)
+main.add_command(releases)
 main.add_command(serve)
 main.add_command(train)
+main.add_command(tune)

@@ -60,7 +60,7 @@ def describe(term: Retrieved, concepts: Mapping[str, Concept], usage: Usage) -> 
         if rank < _NEAREST_CONCEPTS or code in usage or any(hit.found_by & PHRASE for hit in own)
     ]
     codes = list(dict.fromkeys([*codes, *memories]))
-    if not codes:
+    if not codes or not term.normal:
         return Described([], [], [], np.empty((0, 0), np.float32))
 
     mention = _words(term.normal)

@@ -66,7 +66,7 @@ def held_out_settings(
         seen = [a for a in annotations if fold_of(a.document, len(encoders)) != fold]
         held = [a for a in annotations if fold_of(a.document, len(encoders)) == fold]
         cases = _cases(held, texts) + [(_alone(term), ()) for term in negatives[fold :: len(encoders)]]
-        terms = list(dict.fromkeys(term for reading, _ in cases for term in reading.terms if normalise(term)))
+        terms = list(dict.fromkeys(term for reading, _ in cases for term in reading.terms))
 
         unknown = unknown_without(seen, named_from_links)
         rows = [row for row, a in enumerate(all_aliases) if a.source != "starter" or a.code not in unknown]

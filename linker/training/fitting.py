@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from tqdm import trange
 
 from dolencia_core.errors import InputError
+from linker.choosing import choose
 from linker.ranking.features import Described, Usage, describe
 from linker.ranking.learned import Array, LearnedRanker, doubt_features
 from linker.ranking.rules import RulesRanker
@@ -50,10 +51,9 @@ def fit_ranker(settings: Sequence[Setting], usage: Usage) -> Fitted:
     folds: dict[int, list[tuple[Described, Array, bool]]] = {setting.fold: [] for setting in settings}
     for setting in settings:
         for reading, codes in setting.cases:
-            if (term := setting.retrieved.get(reading.spelled)) is not None:
-                described = describe(term, setting.concepts, setting.usage)
-                right = np.array([(code,) == codes for code in described.codes], np.float32)
-                folds[setting.fold] += [(described, right, bool(codes))] if described.codes else []
+            described = describe(setting.retrieved[reading.spelled], setting.concepts, setting.usage)
+            right = np.array([(code,) == codes for code in described.codes], np.float32)
+            folds[setting.fold] += [(described, right, bool(codes))] if described.codes else []
     if sum(right.any() for own in folds.values() for _, right, _ in own) < 3 * _FEWEST_RIGHT:
         raise InputError(f"Fitting a ranker needs at least {_FEWEST_RIGHT} linked mentions with codes in the release.")
 
@@ -89,21 +89,32 @@ def _network(features: Array, right: Array, seed: int) -> list[tuple[Array, Arra
     return [(weights, model.intercepts_[0] - centre @ weights), (model.coefs_[1], model.intercepts_[1])]
 
 
+def held_out_accuracy(fitted: Fitted, settings: Sequence[Setting], name: str) -> float:
+    outcomes = []
+    for setting in (setting for setting in settings if setting.name == name):
+        ranker = fitted.held_out[setting.fold]
+        rankings = {text: ranker.rank(term, setting.concepts) for text, term in setting.retrieved.items()}
+        answers = ((choose(reading, rankings), codes) for reading, codes in setting.cases)
+        outcomes += [set(answer.codes) == set(codes) for answer, codes in answers if codes]
+    return sum(outcomes) / len(outcomes)
+
+
 def rules_f1(rules: RulesRanker, settings: Sequence[Setting]) -> float:
     answers = [
         (rules.rank(setting.retrieved[reading.spelled], setting.concepts).codes, codes)
         for setting in settings
         for reading, codes in setting.cases
-        if codes and reading.spelled in setting.retrieved
+        if codes
     ]
     return (
-        2 * sum(given == right for given, right in answers) / (len(answers) + sum(bool(given) for given, _ in answers))
+        2
+        * sum(given == right for given, right in answers)
+        / max(1, len(answers) + sum(bool(given) for given, _ in answers))
     )
 
 
-def tune_rules(settings: Sequence[Setting], trials: int) -> RulesRanker:
+def tune_rules(plain: Sequence[Setting], trials: int) -> RulesRanker:
     """The paper's Gaussian-process search for F1, starting from the plain ensemble."""
-    plain = [setting for setting in settings if setting.name == "plain"]
     start, space = RulesRanker(), dict(_SPACE)
     if not any(concept.suppressed_share for concept in plain[0].concepts.values()):
         start = replace(start, suppression=_PAPER_SUPPRESSION)  # It has no effect until UMLS is loaded.
