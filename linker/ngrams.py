@@ -15,7 +15,7 @@ _SYMBOL_OF = (len(_ALPHABET) + np.arange(256) % (_SYMBOLS - len(_ALPHABET))).ast
 _SYMBOL_OF[[ord(character) for character in _ALPHABET]] = range(len(_ALPHABET))
 _BLOCK = 50_000
 
-RAREST = 16
+RAREST = 24
 """How many of a mention's 3-grams a search uses. The common ones cost most of the time, and tell least."""
 
 
