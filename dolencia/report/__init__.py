@@ -1,0 +1,1 @@
+"""What ``dolencia evaluate`` finds, as records, and the page that shows them."""
