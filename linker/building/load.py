@@ -2,7 +2,7 @@
 
 import hashlib
 import shutil
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence, Set
 from contextlib import ExitStack
 from datetime import UTC, datetime
 
@@ -11,14 +11,16 @@ from dolencia_core.records import Annotation
 from dolencia_core.terminology import Source
 from linker import release_files as names
 from linker.building.build import write_release
-from linker.building.merge import Merged, merge
+from linker.building.checks import check_counts, check_losses, reading
+from linker.building.merge import merge
 from linker.bundled import STARTER_RELEASE
 from linker.encoder import load_encoder, reopen_encoder
 from linker.memory import Remembered
 from linker.release_files import Manifest, ReleaseFiles
 from linker.stores import Store, checked_name
 
-_MOST_LOST = 0.1
+Reader = Callable[[Set[str]], Source]
+"""Reads a terminology of which only a part is wanted. It is told the codes that the release has from elsewhere."""
 
 
 def load(
@@ -26,33 +28,39 @@ def load(
     sources: Sequence[Source] = (),
     annotations: Mapping[str, Sequence[Annotation]] | None = None,
     *,
+    readers: Mapping[str, Reader] | None = None,
     forget: Collection[str] = (),
     encoder: str | None = None,
     name: str | None = None,
     fresh: bool = False,
     force: bool = False,
 ) -> Manifest:
-    """Build and activate a release. ``annotations`` are keyed by their source's name, which ``forget`` takes too."""
+    """Build and activate a release. ``annotations`` and ``readers`` are keyed by their source's name.
+
+    ``forget`` takes such names too. ``readers`` run in order, once all that can be refused quickly has been.
+    """
     with store.lock(), ExitStack() as stack:
         name = free_name(store, name)
-        active = store.active()
-        last = ReleaseFiles(stack.enter_context(store.files(active))) if active else None
+        last = _last(store, stack, optional=fresh)
         base = None if fresh else last
-
-        old_sources = list(base.sources()) if base else []
-        old_annotations = base.annotations(names.ANNOTATIONS) if base else []
-        if unknown := set(forget) - {s.name for s in old_sources} - {a.source for a in old_annotations}:
-            raise InputError(f"The active release has no source {min(unknown)!r}. See: dolencia releases list")
-        replaced = {*forget, *(source.name for source in sources)}
-        all_sources = [*sources, *(source for source in old_sources if source.name not in replaced)]
-        remembered = _accumulate([a for a in old_annotations if a.source not in forget], annotations or {})
-        merged = merge(all_sources, remembered)
-        _check(merged, None if force else last)
-
+        replaced = {*(source.name for source in sources), *(readers or ())}
+        kept, old_annotations = _inherit(base, forget, replaced) if base else ([], [])
+        if forget and not base:
+            raise InputError("There is nothing to forget: this load starts from no release. Leave out --forget.")
         if encoder or base is None:
             model = load_encoder(encoder or "bundled")
         else:
             model = reopen_encoder(base.manifest().encoder, base.folder / names.ENCODER)
+
+        remembered = _accumulate(old_annotations, annotations or {})
+        all_sources = [*sources, *kept]
+        for read in (readers or {}).values():
+            known = {entry.code for source in all_sources for entry in source.entries}
+            all_sources.append(read(known.union(*(annotation.codes for annotation in remembered))))
+        all_sources.sort(key=lambda source: source.name)
+        merged = merge(all_sources, remembered)
+        check_losses(merged, None if force else last)
+
         workspace = store.workspace()
         staging, shards = workspace / "release", workspace / f"vectors-{model.identity.revision}"
         shutil.rmtree(staging, ignore_errors=True)
@@ -63,7 +71,8 @@ def load(
         manifest = write_release(staging, name, all_sources, remembered, merged, model, earlier, shards)
         store.publish(staging)
         store.activate(name)
-        shutil.rmtree(shards)
+        for folder in workspace.glob("vectors-*"):
+            shutil.rmtree(folder, ignore_errors=True)
         return manifest
 
 
@@ -83,20 +92,35 @@ def remember(source: str, annotation: Annotation, load_number: int = 1) -> Remem
     return Remembered(source, digest, annotation.text, annotation.codes, annotation.relation, load_number)
 
 
+def _last(store: Store, stack: ExitStack, optional: bool) -> ReleaseFiles | None:
+    """The active release. A fresh load is the way out of a damaged one, so to it the release is ``optional``."""
+    if (active := store.active()) is None:
+        return None
+    try:
+        files = ReleaseFiles(stack.enter_context(store.files(active)))
+        check_counts(files, active)
+    except ReleaseError:
+        if optional:
+            return None
+        raise
+    return files
+
+
+def _inherit(base: ReleaseFiles, forget: Collection[str], replaced: Set[str]) -> tuple[list[Source], list[Remembered]]:
+    manifest = base.manifest()
+    held = {*(source.name for source in manifest.sources), *manifest.annotations}
+    if unknown := set(forget) - held:
+        raise InputError(f"The active release has no source {min(unknown)!r}. It has: {', '.join(sorted(held))}.")
+    with reading(manifest.name):
+        return (
+            [source for source in base.sources() if source.name not in replaced and source.name not in forget],
+            [annotation for annotation in base.annotations(names.ANNOTATIONS) if annotation.source not in forget],
+        )
+
+
 def _accumulate(old: Sequence[Remembered], new: Mapping[str, Sequence[Annotation]]) -> list[Remembered]:
+    """A row replaces what its source said before of the same span. One with no code withdraws that."""
     number = 1 + max((annotation.load for annotation in old), default=0)
-    added = [remember(source, a, number) for source, given in new.items() for a in given if a.codes]
-    return list({(annotation.source, annotation.place): annotation for annotation in [*old, *added]}.values())
-
-
-def _check(merged: Merged, last: ReleaseFiles | None) -> None:
-    if not merged.aliases:
-        raise InputError("The release would have no names to search. Add --starter, or another terminology.")
-    if last:
-        before = last.concepts().keys()
-        lost = len(before - {concept.code for concept in merged.concepts})
-        if lost > _MOST_LOST * len(before):
-            raise ReleaseError(
-                f"This load would lose {lost:,} of the active release's {len(before):,} concepts. "
-                "Check the files; if that is meant, add --force."
-            )
+    added = sorted((remember(s, a, number) for s, given in new.items() for a in given), key=lambda a: bool(a.codes))
+    latest = {(annotation.source, annotation.place): annotation for annotation in [*old, *added]}
+    return [annotation for annotation in latest.values() if annotation.codes]

@@ -32,15 +32,15 @@ def merge(sources: Sequence[Source], annotations: Sequence[Remembered]) -> Merge
         for entry in source.entries:
             if code := current(entry.code):
                 said.setdefault(code, []).append((source, entry))
-    if any(source.kind == "gazetteer" for source in ordered):
-        said = {code: views for code, views in said.items() if any(source.kind != "umls" for source, _ in views)}
 
     kept = []
     for annotation in annotations:
         codes = [current(code) for code in annotation.codes]
         if all(codes):
             kept.append(annotation._replace(codes=tuple(sorted({code for code in codes if code}))))
-    codes_in_use = sorted({*said, *(code for annotation in kept for code in annotation.codes)})
+    only_widens = "umls" if any(source.kind == "gazetteer" for source in ordered) else None
+    brought = (code for code, views in said.items() if any(source.kind != only_widens for source, _ in views))
+    codes_in_use = sorted({*brought, *(code for annotation in kept for code in annotation.codes)})
     return Merged(
         [_concept(code, said.get(code, [])) for code in codes_in_use],
         [alias for code in codes_in_use for alias in _aliases(code, said.get(code, []))],
@@ -49,9 +49,13 @@ def merge(sources: Sequence[Source], annotations: Sequence[Remembered]) -> Merge
 
 
 def _concept(code: str, views: list[tuple[Source, Entry]]) -> Concept:
-    """A retired predecessor lends its names, but describes the concept only if nothing else does."""
+    """A retired predecessor lends its names, but describes the concept only if nothing else does.
+
+    A name that its source does not offer as a display, such as a local abbreviation, is one only for want of any.
+    """
     own = [(source, entry) for source, entry in views if entry.code == code] or views
     displays = [(source.kind, entry.display) for source, entry in own if entry.display]
+    displays = displays or [(source.kind, name) for source, entry in own for name in entry.names]
     kind, display = min(displays, key=lambda d: (d[0] == "starter", d[1].language != SPANISH), default=(None, None))
     entries = [entry for _, entry in own]
     return Concept(
@@ -72,9 +76,9 @@ def _aliases(code: str, views: list[tuple[Source, Entry]]) -> list[Alias]:
         for name in entry.names:
             if not (normal := normalise(name.text)):
                 continue
-            known = aliases.get(normal)
+            known, preferred = aliases.get(normal), name.preferred and entry.code == code
             if known is None or (name.language == SPANISH and known.language != SPANISH):
-                aliases[normal] = Alias(code, name.text, normal, name.language, source.name, name.preferred)
-            elif name.preferred and not known.preferred:
+                aliases[normal] = Alias(code, name.text, normal, name.language, source.name, preferred)
+            elif preferred and not known.preferred:
                 aliases[normal] = known._replace(preferred=True)
     return list(aliases.values())

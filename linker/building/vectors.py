@@ -26,6 +26,8 @@ def encode_missing(
     done = sorted(path.stem for path in shards.glob("*.npy")) if shards else []
     resumed = [(saved.rows(f"{name}.gz"), saved.vectors(f"{name}.npy")) for name in done if saved]
     for old_texts, old_vectors in [*known, *resumed]:
+        if not first_rows:
+            break
         pairs = [(first_rows.pop(text), old) for old, text in enumerate(old_texts) if text in first_rows]
         vectors[[row for row, _ in pairs]] = old_vectors[[old for _, old in pairs]]
 

@@ -2,14 +2,14 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from dolencia_core.errors import ReleaseError
+from linker.building.checks import check_counts
 from linker.bundled import STARTER_NAME, STARTER_RELEASE
 from linker.release import Release
 from linker.release_files import MANIFEST, Manifest, ReleaseFiles
@@ -27,7 +27,11 @@ class EmbeddedStore:
 
     def releases(self) -> list[Manifest]:
         folders = [*self._built_in.values(), *(path.parent for path in self._releases.glob(f"*/{MANIFEST}"))]
-        return sorted((ReleaseFiles(folder).manifest() for folder in folders), key=lambda manifest: manifest.created)
+        manifests = []
+        for folder in folders:
+            with suppress(FileNotFoundError, ValueError):  # It is being deleted, or it is not whole.
+                manifests.append(ReleaseFiles(folder).manifest())
+        return sorted(manifests, key=lambda manifest: manifest.created)
 
     def active(self) -> str | None:
         return self._pointer.read_text().strip() if self._pointer.exists() else next(iter(self._built_in), None)
@@ -46,6 +50,7 @@ class EmbeddedStore:
         except Timeout:
             raise ReleaseError("Another load is changing this store. Try again when it has ended.") from None
         with held:
+            shutil.rmtree(self.workspace() / "deleted", ignore_errors=True)  # A killed writer may have left it.
             yield
 
     def workspace(self) -> Path:
@@ -53,12 +58,17 @@ class EmbeddedStore:
         return folder
 
     def publish(self, folder: Path) -> None:
+        files = ReleaseFiles(folder)
+        name = checked_name(files.manifest().name)
+        if name in self._built_in or (self._releases / name).exists():
+            raise ReleaseError(f"The release {name!r} exists, and a release never changes. Choose another --name.")
+        check_counts(files, name)
         for path in folder.rglob("*"):
             if path.is_file():
                 with path.open("r+b") as file:
                     os.fsync(file.fileno())
         self._releases.mkdir(exist_ok=True)
-        folder.rename(self._releases / ReleaseFiles(folder).manifest().name)
+        folder.rename(self._releases / name)
 
     def activate(self, name: str) -> None:
         self._existing(name)
@@ -72,8 +82,7 @@ class EmbeddedStore:
             raise ReleaseError(f"The release {name!r} is active. Activate another one first.")
         if name in self._built_in:
             raise ReleaseError(f"The release {name!r} is part of the package, and cannot be deleted.")
-        doomed = self._existing(name).rename(Path(tempfile.mkdtemp(dir=self.workspace())) / name)
-        shutil.rmtree(doomed.parent)
+        shutil.rmtree(self._existing(name).rename(self.workspace() / "deleted"))
 
     def _existing(self, name: str) -> Path:
         folder = self._built_in.get(name, self._releases / checked_name(name))
