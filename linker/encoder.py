@@ -100,7 +100,7 @@ def reopen_encoder(identity: EncoderIdentity, folder: Path) -> Encoder:
     else:
         from linker.hub_encoder import HubEncoder
 
-        encoder = HubEncoder(identity.model, identity.revision)
+        encoder = HubEncoder(identity.model, identity.revision, folder)
     if encoder.identity != identity:
         raise ModelError(
             f"The release was built with another encoder ({identity.model}, {identity.revision}) than the one found "
