@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from dolencia_core.records import ASSERTION_KINDS, Assertion, Span
 from ner_model.assertion import sentences
 from ner_model.assertion.lexicon import DATA, Lexicon, Mark
-from ner_model.assertion.scopes import leading, open_at
+from ner_model.assertion.scopes import goes_on, leading, open_at
 from ner_model.assertion.sections import BULLETS, Sections
 from ner_model.assertion.trailing import trailing
 from ner_model.assertion.words import BREAK, Words
@@ -38,6 +38,7 @@ class Asserter:
         sections = Sections(words, self.headings, self.cues)
         done = 0
         announced: dict[str, Mark] = {}
+        history: Mark | None = None
         for first, last in sentences.split(words, inside, self.cues):
             own = mentions[done : (done := bisect_left(mentions, (last,), done))]
             sections.enter(first, last, own)
@@ -45,6 +46,7 @@ class Asserter:
                 announced = {}
             opens_list = words[max(first, last - 2) : last] == [":", BREAK]
             if not (own or sections.current or opens_list):
+                history = history if words[first] == BREAK and words[first - 1] == "." else None
                 continue
             marks = sentences.read(words, first, last, own, inside, self.cues)
             after = list(trailing(words, marks))
@@ -52,8 +54,21 @@ class Asserter:
             yield from leading(words, marks, {cue for _, _, cue in after if "or" not in cue.roles})
             yield from ((mention, kind, cue) for mention in own for kind, cue in announced.items())
             yield from sections.cover(marks)
+            if history and goes_on(marks, first):
+                yield from ((mention, "historical", history) for mention in own)
+            elif words[first] != BREAK or words[first - 1] != ".":
+                history = _open_history(words, marks, last)
             if opens_list:
                 announced = open_at(words, marks, last - 2)
+
+
+def _open_history(words: list[str], marks: list[Mark], last: int) -> Mark | None:
+    """The cue of a list of past diseases that is still open at the sentence's full stop."""
+    if words[last - 1] != "." or not any("history" in mark.roles for mark in marks):
+        return None
+    cues = open_at(words, marks, last - 1)
+    cue = cues.get("historical")
+    return cue if cue and "history" in cue.roles and cues.keys().isdisjoint({"family", "negated"}) else None
 
 
 def _assertion(words: Words, cues: dict[str, Mark]) -> Assertion:

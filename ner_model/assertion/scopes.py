@@ -22,7 +22,7 @@ _CLAUSES = frozenset({"link", "verb", "arrival", "now", "patient"})
 RULES = {
     "negated": Rule(10, _TURNS | {"presupposes", "arrival"}, _CLAUSES),
     "uncertain": Rule(10, _TURNS, _CLAUSES | {"negated", "presupposes"}),
-    "hypothetical": Rule(6, _TURNS | {"presupposes"}, (_CLAUSES - {"link"}) | {"advice", "cause"}),
+    "hypothetical": Rule(6, _TURNS | {"presupposes", "actual"}, (_CLAUSES - {"link"}) | {"advice", "cause"}),
     "historical": Rule(25, frozenset({"now"}), frozenset({"arrival", "verb"})),
     "family": Rule(14, frozenset({"patient"}), frozenset({"arrival"})),
 }
@@ -31,6 +31,8 @@ _SEPARATORS = frozenset({"comma", "and"})
 _LIST_BREAKS = _TURNS | {"verb", "arrival", "now", "negated", "uncertain", "after_negated"}
 _LIGHT = frozenset({"filler", "verb", "link", "hedge", "lists", "suffers", "open", "now", *RULES})
 _LONGEST_ITEM = 7
+_NEEDS = {"conditional": "advice", "alarm": "help", "against": "protection"}
+"""Roles that open a hypothetical scope only in a sentence that has the other."""
 
 
 @dataclass(slots=True)
@@ -43,6 +45,8 @@ class Scope:
     found: bool = False
     denied: bool = False
     """Whether it opened under a negation, with which it ends: "sin antecedentes de interés, con neumonía"."""
+    complete: bool = False
+    """Whether it has been said in full with no mention: "antecedentes de interés"."""
 
 
 @dataclass
@@ -100,6 +104,7 @@ class _Walk:
             else:
                 scope.lists |= "verb" in mark.roles or "lists" in mark.roles
                 scope.lists &= scope.found or "complete" not in mark.roles
+                scope.complete |= "complete" in mark.roles and not scope.found
                 scope.filled |= mark.roles.isdisjoint(_LIGHT)
                 if not mark.roles.isdisjoint({"comma", "and", "or", "lists"}):
                     scope.anchor = max(scope.anchor, mark.last)
@@ -107,12 +112,17 @@ class _Walk:
         if mark not in self.spent and (opened := self._opens(at)):
             denial = self.scopes.get("negated")
             lists = "lists" in mark.roles or opened == "hypothetical" or (bool(denial) and "or" in mark.roles)
-            self.scopes[opened] = Scope(mark, mark.last, lists, denied=bool(denial) and opened != "negated")
+            denied = bool(denial) and opened not in ("negated", "hypothetical")
+            self.scopes[opened] = Scope(mark, mark.last, lists, denied=denied)
 
     def _ends(self, kind: str, scope: Scope, at: int) -> bool:
         roles, rule = self.marks[at].roles, RULES[kind]
         if roles & rule.ends or (scope.filled and roles & rule.ends_once_filled):
             return kind != "historical" or "verb" not in roles or self._is_new_clause(scope, at)
+        if scope.denied and kind not in _LISTED and "negated" in roles and (scope.complete or not scope.filled):
+            return True  # "Sin antecedentes de interés ni hábitos tóxicos" denies two things.
+        if kind == "historical" and "episode" in roles and "1999" in self.words[scope.cue.first : scope.cue.last]:
+            return True  # "En 2015 ingresa por" dates the present episode.
         if kind == "family":
             return self._leaves_the_family(scope, at)
         if kind == "negated" and "complete" in roles and scope.filled:  # Items that run on with no punctuation.
@@ -170,10 +180,10 @@ class _Walk:
             return None
         if "relative" in mark.roles:
             return "family" if self._is_subject(at) else None
-        if "conditional" in mark.roles:
-            return "hypothetical" if "advice" in self.roles and "contrast" not in self._before(at).roles else None
-        if "alarm" in mark.roles:
-            return "hypothetical" if "help" in self.roles else None
+        if needs := next((_NEEDS[role] for role in _NEEDS if role in mark.roles), None):
+            return "hypothetical" if needs in self.roles and "contrast" not in self._before(at).roles else None
+        if "story" in mark.roles and self._is_present_illness(at):
+            return None
         kind = next((kind for kind in RULES if kind in mark.roles), None)
         if kind == "uncertain" and denial and "adjective" in mark.roles and "link" not in self._before(at).roles:
             denial.anchor, denial.filled = mark.last, False  # "Sin imágenes sugestivas de" is a denial.
@@ -186,10 +196,18 @@ class _Walk:
             return None
         return kind
 
+    def _is_present_illness(self, at: int) -> bool:
+        """Whether "historia de" tells what brought the patient: "acude con historia de", "de tres días"."""
+        ends = {"short_course", "arrival", "now"}
+        ending = next((mark for mark in self.marks[at + 1 : at + 20] if mark.roles & ends), NOTHING)
+        return "negated" not in self.scopes and (self.arrived or "short_course" in ending.roles)
+
     def _is_subject(self, at: int) -> bool:
         """Whether the note speaks of this relative, rather than of who came along or told the story."""
         before = self._before(at).roles
         if before.isdisjoint({"companion", "tells"}):
+            return True
+        if "cause" in before and self.words[self.marks[at].first - 1] == "por":  # "Cesárea por madre con".
             return True
         following = next((mark for mark in self.marks[at + 1 : at + 3] if "comma" not in mark.roles), NOTHING)
         if "tells" in before and "arrival" not in before:  # "Refiere un hermano con asma", but "refiere su madre que".
@@ -220,6 +238,13 @@ def open_at(words: Sequence[str], marks: Sequence[Mark], colon: int) -> dict[str
     item = Mark(colon, colon, MENTION)
     found = leading(words, [*(mark for mark in marks if mark.first < colon), item], set())
     return {kind: cue for mention, kind, cue in found if mention == item}
+
+
+def goes_on(marks: Sequence[Mark], first: int) -> bool:
+    """Whether a sentence adds items to the history before it: "Antecedentes de asma. Gota. También glaucoma"."""
+    if not marks or marks[0].first != first or any(mark.roles & {"arrival", "now", "relative"} for mark in marks):
+        return False
+    return "also" in marks[0].roles or (marks[0].roles is MENTION and not any("verb" in m.roles for m in marks))
 
 
 def _swallowed(cue: Mark, mention: Mark) -> list[str]:

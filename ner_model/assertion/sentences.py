@@ -39,10 +39,13 @@ def _runs_on(words: Sequence[str], at: int, lexicon: Lexicon) -> bool:
     roles = lexicon.phrases.get(words[at - 1], ()) if at else ()
     following = words[at + 1] if at + 1 < len(words) else BREAK
     if words[at] == BREAK:
+        if following == "[" and at and words[at - 1].isalnum():  # "hipertensión arterial", then "(HTA)".
+            return any(word.isalpha() and len(word) > 1 for word in words[at + 2 : at + 3])
         return "unfinished" in roles and following not in (BREAK, "-") and words[max(0, at - 2)] != ":"
     if words[at] == "?":
         return following in ("]", ",")
-    return words[at] == "." and ("abbreviation" in roles or following in (",", ":", "]"))
+    pair = lexicon.phrases.get(f"{words[at - 1]} . {following}", ())  # "A. P." runs on, and "hepatitis A." does not.
+    return words[at] == "." and ("abbreviation" in roles or "abbreviation" in pair or following in (",", ":", "]"))
 
 
 def read(

@@ -97,7 +97,7 @@ def _of_relative(words: Sequence[str], cue: Mark, before: Sequence[Mark]) -> lis
     for edge in range(cue.first - 1, max(0, cue.first - 4), -1):
         if words[edge] == "en" or (words[edge] == "[" and words[cue.last : cue.last + 1] != ["con"]):
             return _adjacent(words, cue, edge, before)
-        if words[edge] == "de" and words[edge + 1] in ("su", "la"):
+        if words[edge] == "del" or (words[edge] == "de" and words[edge + 1] in ("su", "la")):
             return _adjacent(words, cue, edge, before)
         if words[edge] not in ("su", "sus", "el", "la", "los", "un", "una", "dos", "tres", "9", "ambos"):
             break

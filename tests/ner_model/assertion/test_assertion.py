@@ -44,11 +44,14 @@ NEGATED = [
     "Sin complicaciones ([neumonía](negated), [TEP](negated)).",
     "Niega:\n- [asma](negated)\n- [diabetes](negated)\n\n[Gota].",
     "Ausencia de [derrame pleural](negated).",
+    "Se descartan otras causas, como la [sífilis](negated).",
     "No se observa sd. de [Cushing](negated).",
 ]
 SCOPE_ENDS = [
     "Sin [fiebre](negated), pero con [neumonía].",
     "No [fiebre](negated). [Neumonía] basal.",
+    "No [hepatitis A](negated). [Neumonía] basal.",
+    "Sin aislamiento de E. coli ni [bacteriemia](negated).",
     "No [fiebre](negated); [neumonía] basal.",
     "No [fiebre](negated)\n[Neumonía] basal",
     "No [fiebre](negated), sí [tos].",
@@ -108,6 +111,7 @@ UNCERTAIN = [
     "No se puede descartar [neumonía](uncertain).",
     "Sin poder excluir [neoplasia](uncertain).",
     "Se pide TAC para descartar [TEP](uncertain).",
+    "Buscamos ahora si existe [bloqueo de rama](uncertain).",
     "Descartar [TEP](uncertain).",
     "[TEP](uncertain) a descartar.",
     "[Neumonía](uncertain) no descartada.",
@@ -132,11 +136,42 @@ HYPOTHETICAL = [
     "Paracetamol 1 g si [cefalea](hypothetical).",
     "Vacunada contra la [gripe](hypothetical).",
     "Omeprazol para prevenir [úlcera](hypothetical) en paciente con [artritis].",
+    "Tiene un riesgo muy elevado de sufrir una [fractura](hypothetical).",
+    "No tenía factores comunes de riesgo para desarrollar [endocarditis](hypothetical).",
+    "Sin medicación profiláctica para [toxoplasmosis](hypothetical).",
+    "Recibió la vacuna conjugada y dos refuerzos contra la [meningitis](hypothetical).",
+    "No se opera por el riesgo de su [cardiopatía].",
+    "Ha luchado contra la [obesidad].",
+    "Si se observa [hipotensión](hypothetical), hay que parar la bomba.",
+    "Se cubre la zona para evitar el avance de la [úlcera].",
+    "Riesgo de [infección](hypothetical) r/c [neutropenia].",
+    "Colectomía profiláctica con hallazgo de [adenocarcinoma].",
 ]
 HISTORICAL = [
     "Antecedentes de [HTA](historical), [DM](historical) y [gota](historical), acude por [neumonía].",
     "Varón con antecedentes de [asma](historical) que presenta [neumonía].",
-    "Como antecedentes presenta [asma](historical). [Neumonía] basal.",
+    "Como antecedentes presenta [asma](historical). La placa muestra [neumonía].",
+    "Antecedentes de [asma](historical). [Gota](historical). También sufre [glaucoma](historical). Acude por [tos].",
+    "Antecedentes de [hipertensión](historical)\n([HTA](historical)) y [gota](historical).",
+    "Antecedentes de [asma](historical)\n(2) [Neumonía].",
+    "Antecedentes de [asma](historical).\n\n[Neumonía] basal.",
+    "Con antecedentes de [asma](historical), acude por tos. [Neumonía] basal.",
+    "Sin antecedentes de interés. [Neumonía] basal.",
+    "Con estos antecedentes se diagnosticó [hiperparatiroidismo].",
+    "Sin antecedentes de interés ni [tabaquismo](negated).",
+    "Sin antecedentes de cirugía ni [traumatismo](negated historical).",
+    "Antecedentes personales y familiares de [porfiria](historical).",
+    "Entre los personales destaca una [cardiopatía](historical).",
+    "Con antecedentes de [asma](historical), acude con [neumonía].",
+    "Acude con historia de [angina].",
+    "Varón con historia de [diarrea] de tres días de evolución.",
+    "Varón con historia de [gota](historical), consulta por [diarrea] de tres días de evolución.",
+    "Un año antes sufrió un [ictus](historical).",
+    "El año 2001 tuvo una [hepatitis](historical).",
+    "En 2024 ingresa por [neumonía].",
+    "A los 5 años del diagnóstico aparecen [metástasis].",
+    "[Quistes] de pequeño tamaño.",
+    "Fue intervenido de forma programada por [colelitiasis].",
     "Sin antecedentes de [diabetes](negated historical).",
     "Sin antecedentes de interés, salvo [asma](historical).",
     "[Infarto](historical) en 2010, [neumonía].",
@@ -176,6 +211,20 @@ FAMILY = [
     "Por sus antecedentes familiares se decide biopsia, que confirma [carcinoma].",
     "Madre fallecida por [ictus](family).",
     "Hijo de padres sanos, con [epilepsia].",
+    "Antecedentes personales de [asma](historical) y familiares de [psoriasis](family).",
+    "Antecedentes de [cáncer de tiroides](family) del padre.",
+    "No constan [cardiopatías](negated family) familiares.",
+    "Sin antecedentes familiares ni personales de [diabetes](negated family).",
+    "Mujer sin antecedentes familiares de interés diagnosticada de [colitis].",
+    "Nació por cesárea por madre con [preeclampsia](family).",
+    "Episodio descrito por su madre con llanto y [apnea].",
+    "La madre consultó por [exantema].",
+    "Un familiar recuerda un [traumatismo].",
+    "Un familiar tiene [hemofilia](family).",
+    "Comento con su hija cómo corregir la [anemia].",
+    "Casado con dos hijos, con [diabetes].",
+    "Lesiones similares a las de su hermano, con [maculopatía].",
+    "La madre está bien y el feto tiene [hidronefrosis].",
 ]
 SECTIONS = [
     "Antecedentes personales:\n- [HTA](historical)\n- No [DM](negated historical)\nEnfermedad actual:\n[Neumonía].",
@@ -189,6 +238,7 @@ SECTIONS = [
     "Antecedentes: [HTA](historical). [Gota](historical). Acude por [neumonía].",
     "Antecedentes:\nAlergias: no.\n[Asma](historical): leve.\nMadre: [lupus](family).\nPlan: tratar la [anemia].",
     "ANTECEDENTES\nFamiliares: [gota](family).\n\n[Asma](historical).\n\nEVOLUCIÓN\n[Neumonía].",
+    "Problemas post IQ: [retención de orina].",
     "Exploración: afebril. AP: [broncoespasmo].",
     "1. Antecedentes personales\n[Asma](historical).\n2. Evolución\n[Neumonía].",
 ]
@@ -237,7 +287,7 @@ def test_a_case_in_every_spelling(asserter, case):
 @pytest.mark.parametrize("width", range(52, 121, 3))
 def test_hard_wrapping_changes_nothing(asserter, width):
     text, spans, expected = parse(
-        " ".join(case for case in CASES if case not in SECTIONS and "\n" not in case and ":" not in case)
+        " Sigue. ".join(case for case in CASES if case not in SECTIONS and "\n" not in case and ":" not in case)
     )
     wrapped = "\n".join(textwrap.wrap(text, width, break_on_hyphens=False))
     assert len(wrapped) == len(text)
