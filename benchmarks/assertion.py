@@ -64,9 +64,8 @@ def model_labelled(path: Path = LABELS) -> dict[str, Gold]:
     documents: dict[str, Gold] = defaultdict(dict)
     with path.open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file, delimiter="\t"):
-            documents[row["document"]][Span(int(row["start"]), int(row["end"]))] = set(row["kinds"].split("+")) - {
-                "none"
-            }
+            span = Span(int(row["start"]), int(row["end"]))
+            documents[row["document"]][span] = set(row["kinds"].split("+")) - {"none"}
     return documents
 
 
@@ -108,7 +107,7 @@ def main(data: Path, samples: tuple[str, ...]) -> None:
         first, second = nubes_gold(files[f"{name}.ann"], tagged)
         disorders += outcomes(asserter, text, first)
         tagged_only += outcomes(asserter, text, second, tagged)
-    texts = read_archive(data / "nubes", HELD_OUT) | read_archive(data / "unlabelled")
+    texts = read_archive(data / "unlabelled")
     for name, gold in model_labelled().items():
         text = texts[f"{name}.txt"]
         labelled += outcomes(asserter, text, gold, tagger.tag(text))
