@@ -43,7 +43,8 @@ class Member:
         except RuntimeError:  # What zipfile raises for a password, or for a compression that it lacks.
             raise InputError(f"{self.label} is encrypted, or compressed in an unusual way. Unpack it first.") from None
         with raw, tqdm.wrapattr(raw, "read", self.size, desc=self.name, disable=None, delay=1, leave=False) as counted:
-            yield gzip.GzipFile(fileobj=counted) if self.name.lower().endswith(".gz") else cast(BufferedIOBase, counted)
+            file = cast(BufferedIOBase, counted)
+            yield gzip.GzipFile(fileobj=file) if self.name.lower().endswith(".gz") else file
 
 
 def find_members(path: Path, stack: ExitStack, nested: str = r"\.zip$") -> list[Member]:
@@ -57,7 +58,7 @@ def find_members(path: Path, stack: ExitStack, nested: str = r"\.zip$") -> list[
                 yield from walk(inner, depth + 1)
 
     files = sorted(file for file in path.rglob("[!.]*") if file.is_file()) if path.is_dir() else [path]
-    members = (Member(str(file), file.name, file.stat().st_size, partial(file.open, "rb")) for file in files)
+    members = (Member(str(file), file.name, file.stat().st_size, partial(_open, file)) for file in files)
     return [found for member in members for found in walk(member, 0)]
 
 
@@ -91,6 +92,10 @@ def read_lines(parts: Sequence[Member]) -> Iterator[tuple[int, list[str]]]:
 def damaged(label: str, line: int | None = None) -> InputError:
     where = f"{label}, at or after line {line}" if line else label
     return InputError(f"{where}: the archive is truncated or damaged. Download it again.")
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
 def _decode(data: bytearray, part: Member, number: int) -> list[str]:

@@ -7,6 +7,8 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from tqdm import tqdm
+
 from dolencia_core.errors import InputError
 from dolencia_core.terminology import SPANISH, Entry, Name, Source
 from dolencia_core.text import fold
@@ -26,7 +28,8 @@ def read_gazetteers(paths: Sequence[Path]) -> Source:
     tags: dict[str, str] = {}
     with ExitStack() as stack:
         tables = [table for path in paths for table in _tables(path, stack)]
-        for code, name, tag in (row for table in tables for row in _rows(table)):
+        rows = (row for table in tables for row in _rows(table))
+        for code, name, tag in tqdm(rows, "gazetteer", unit=" rows", disable=None, delay=1, leave=False):
             names[code][name] = None
             if tag:
                 tags.setdefault(code, tag)
