@@ -1,0 +1,3 @@
+from benchmarks.interfaces import main
+
+main()
