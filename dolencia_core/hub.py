@@ -1,9 +1,11 @@
 """Runs checkpoints from the Hugging Face hub, or folders in its layout, through transformers."""
 
 import hashlib
+import json
 import shutil
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -18,17 +20,20 @@ try:
     import torch
     import transformers
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError, LocalEntryNotFoundError, RemoteEntryNotFoundError
 except ImportError:
     raise ModelError(
         "A model that Dolencia did not export needs torch and transformers. Check the model's name or folder; to use "
         "a hub model, run in Dolencia's checkout: pip install '.[train]'"
     ) from None
 
-CONFIG, POOLING = "config.json", "1_Pooling/config.json"
+POOLING = "1_Pooling/config.json"
+
+_CONFIG = "config.json"
+_PINNED = "hub-files.json"
 _WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 _BESIDE_WEIGHTS = (
-    *(CONFIG, POOLING, "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
+    *(_CONFIG, POOLING, "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json"),
     *("vocab.txt", "vocab.json", "merges.txt", "sentencepiece.bpe.model", "spiece.model", "spm.model"),
 )
 
@@ -40,41 +45,52 @@ class Checkpoint:
     name: str
     revision: str
     folder: Path
+    files: Sequence[str]
     on_hub: bool
 
     @classmethod
     def find(cls, model: str) -> Self:
         folder = Path(model).expanduser()
-        return cls.in_folder(folder, folder.resolve().name) if folder.is_dir() else cls.fetch(model)
+        return cls._in_folder(folder, folder.resolve().name) if folder.is_dir() else cls._on_hub(model)
 
     @classmethod
-    def in_folder(cls, folder: Path, name: str) -> Self:
-        digest = hashlib.sha256()
-        for file in _files(folder):
+    def reopen(cls, name: str, revision: str, saved: Path) -> Self:
+        """What ``save`` wrote. A hub model needs the same files as before, and no network once they are cached."""
+        if not (saved / _PINNED).is_file():
+            return cls._in_folder(saved, name)
+        files = json.loads((saved / _PINNED).read_bytes())
+        with _fetching(name):
+            paths = [hf_hub_download(name, file, revision=revision) for file in files]
+        return cls(name, revision, Path(paths[0]).parent, files, on_hub=True)
+
+    def save(self, folder: Path) -> None:
+        """A hub model is pinned by its commit and its list of files. A folder may go, so it is copied."""
+        folder.mkdir(exist_ok=True)
+        if self.on_hub:
+            (folder / _PINNED).write_text(json.dumps(self.files))
+            return
+        for file in self.files:
+            (folder / file).parent.mkdir(exist_ok=True)
+            shutil.copyfile(self.folder / file, folder / file)
+
+    @classmethod
+    def _in_folder(cls, folder: Path, name: str) -> Self:
+        files, digest = _files(folder), hashlib.sha256()
+        for file in files:
             with (folder / file).open("rb") as content:
                 digest.update(hashlib.file_digest(content, "sha256").digest())
-        return cls(name, digest.hexdigest()[:12], folder, on_hub=False)
+        return cls(name, digest.hexdigest()[:12], folder, files, on_hub=False)
 
     @classmethod
-    def fetch(cls, model: str, revision: str | None = None) -> Self:
-        """Only what the cache knows nothing of is asked for, so a model that was fetched once opens offline."""
-        try:
-            config = _fetch(model, CONFIG, revision)
-            if config and any(_fetch(model, file, config.parent.name) for file in _WEIGHTS):
+    def _on_hub(cls, model: str) -> Self:
+        with _fetching(model):
+            cached = try_to_load_from_cache(model, _CONFIG)
+            folder = Path(cached if isinstance(cached, str) else hf_hub_download(model, _CONFIG)).parent
+            any(_fetch(model, file, folder.name) for file in _WEIGHTS)
+            with suppress(LocalEntryNotFoundError):  # With no network, the cached files may be all that there are.
                 for file in _BESIDE_WEIGHTS:
-                    _fetch(model, file, config.parent.name)
-                return cls(model, config.parent.name, config.parent, on_hub=True)
-        except Exception as error:  # The hub's errors and its HTTP library's have no common base.
-            raise ModelError(
-                f"The model {model!r} is no folder, and cannot be had from the Hugging Face hub "
-                f"({type(error).__name__}). Check its name, the network and HF_TOKEN, or name a downloaded folder."
-            ) from error
-        raise ModelError(f"{model} lacks {CONFIG} or {' and '.join(_WEIGHTS)}. Name a transformers checkpoint.")
-
-    def copy(self, folder: Path) -> None:
-        for file in _files(self.folder):
-            (folder / file).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(self.folder / file, folder / file)
+                    _fetch(model, file, folder.name)
+        return cls(model, folder.name, folder, _files(folder), on_hub=True)
 
 
 class HubModel:
@@ -137,19 +153,35 @@ class HubModel:
 
 def _files(folder: Path) -> list[str]:
     weights = [file for file in _WEIGHTS if (folder / file).is_file()]
-    if not weights or not (folder / CONFIG).is_file():
+    if not weights or not (folder / _CONFIG).is_file():
         raise ModelError(
             f"The folder {folder} holds no model. Name one written by dolencia train, or by transformers' "
-            f"save_pretrained, with {CONFIG} and {' or '.join(_WEIGHTS)}."
+            f"save_pretrained, with {_CONFIG} and {' or '.join(_WEIGHTS)}."
         )
     return [weights[0], *(file for file in _BESIDE_WEIGHTS if (folder / file).is_file())]
 
 
-def _fetch(model: str, file: str, revision: str | None) -> Path | None:
-    """None if the repository has no such file."""
-    if (cached := try_to_load_from_cache(model, file, revision=revision)) is not None:
-        return Path(cached) if isinstance(cached, str) else None
+def _fetch(model: str, file: str, commit: str) -> bool:
+    """Whether the repository has the file. The hub is asked only if the cache does not know."""
+    if (cached := try_to_load_from_cache(model, file, revision=commit)) is not None:
+        return isinstance(cached, str)
     try:
-        return Path(hf_hub_download(model, file, revision=revision))
+        hf_hub_download(model, file, revision=commit)
     except RemoteEntryNotFoundError:
-        return None
+        return False
+    except LocalEntryNotFoundError as error:  # A mirror says the same with a plain 404.
+        if isinstance(error.__cause__, HfHubHTTPError) and error.__cause__.response.status_code == 404:
+            return False
+        raise
+    return True
+
+
+@contextmanager
+def _fetching(model: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # The hub's errors and its HTTP library's have no common base.
+        raise ModelError(
+            f"The model {model!r} is no folder, and cannot be had from the Hugging Face hub "
+            f"({type(error).__name__}). Check its name, the network and HF_TOKEN, or name a downloaded folder."
+        ) from error

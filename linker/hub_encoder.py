@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from dolencia_core.cpus import usable_cpus
 from dolencia_core.errors import ModelError
-from dolencia_core.hub import CONFIG, POOLING, Checkpoint, HubModel
+from dolencia_core.hub import POOLING, Checkpoint, HubModel
 from linker.encoder import EncoderIdentity, Vectors, quantise
 
 SAPBERT = "cambridgeltl/SapBERT-UMLS-2020AB-all-lang-from-XLMR"
@@ -36,10 +36,7 @@ class HubEncoder:
 
     def __init__(self, model: str, revision: str | None = None, saved: Path | None = None) -> None:
         model = SAPBERT if model.lower() == "sapbert" else model
-        if saved and (saved / CONFIG).is_file():
-            self._checkpoint = Checkpoint.in_folder(saved, model)
-        else:
-            self._checkpoint = Checkpoint.fetch(model, revision) if revision else Checkpoint.find(model)
+        self._checkpoint = Checkpoint.reopen(model, revision, saved) if revision and saved else Checkpoint.find(model)
         pooling = None if model == SAPBERT else _pooling(self._checkpoint)
         self._model = HubModel(self._checkpoint, "encoder")
         self._pool = _POOLS[pooling or "cls"]
@@ -68,9 +65,7 @@ class HubEncoder:
         return vectors
 
     def save(self, folder: Path) -> None:
-        """A hub model is pinned by its commit. A folder may go, so the release keeps a copy."""
-        if not self._checkpoint.on_hub:
-            self._checkpoint.copy(folder)
+        self._checkpoint.save(folder)
 
     def _pieces(self, term: str) -> list[int]:
         return self._model.pieces(" ".join(unicodedata.normalize("NFC", term).split()) or "?")[: self._room]
@@ -81,8 +76,9 @@ class HubEncoder:
 
 def _pooling(checkpoint: Checkpoint) -> str | None:
     """sentence-transformers writes either one ``pooling_mode``, or a flag for each: ``pooling_mode_mean_tokens``."""
-    if not (path := checkpoint.folder / POOLING).is_file():
+    if POOLING not in checkpoint.files:
         return None
+    path = checkpoint.folder / POOLING
     try:
         settings = json.loads(path.read_bytes())
     except ValueError:

@@ -53,7 +53,7 @@ class Scheme:
         """Five log scores for each word. Where the scheme lacks one of the five, its nearest label stands in."""
         weights = np.exp(logits - logits.max(axis=1, keepdims=True)) @ self.roles
         outside, begin, inside, end, single = weights.T
-        has = self.roles.any(axis=0)
+        has = self.roles.sum(axis=0).tolist()
         # An I that continues nothing opens a mention: always in IO and IOB1, and by mistake in the other schemes.
         continues = np.isin([OUTSIDE, *weights.argmax(axis=1)[:-1]], (BEGIN, INSIDE))
         opening = begin + inside * ~continues
@@ -61,7 +61,8 @@ class Scheme:
             end, single = inside, single + opening
         elif not has[SINGLE]:
             single = begin if has[BEGIN] else end
-        return np.log(np.stack([outside, opening, inside, end, single], axis=1).clip(min=1e-30), dtype=np.float32)
+        five: NDArray[np.float32] = np.stack([outside, opening, inside, end, single], axis=1)
+        return np.log(five.clip(min=1e-30))
 
 
 def _parse(label: str) -> tuple[int, str]:

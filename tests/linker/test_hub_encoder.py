@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,11 @@ pytestmark = pytest.mark.train
 
 SAPBERT = "cambridgeltl/SapBERT-UMLS-2020AB-all-lang-from-XLMR"
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-DISEASES = (
-    "asma,gota,neumonía,diabetes,cáncer de pulmón,insuficiencia renal,hepatitis,anemia,obesidad,migraña,epilepsia,"
-    "fractura de cadera,depresión,cataratas,tuberculosis,infarto de miocardio,sordera,artritis,psoriasis,leucemia"
-).split(",")
+DISEASES = [
+    *("asma", "gota", "neumonía", "diabetes", "cáncer de pulmón", "insuficiencia renal", "hepatitis", "anemia"),
+    *("obesidad", "migraña", "epilepsia", "fractura de cadera", "depresión", "cataratas", "tuberculosis"),
+    *("infarto de miocardio", "sordera", "artritis", "psoriasis", "leucemia"),
+]
 TERMS = [*DISEASES, "asma " * 22 + "gota neumonía"]
 
 
@@ -87,18 +89,18 @@ def test_a_pooling_that_it_lacks_is_refused(folder):
 def test_sapbert_is_the_papers_checkpoint_and_stays_at_its_commit_offline(folder, empty_cache):
     repository, commit = empty_cache / f"models--{SAPBERT.replace('/', '--')}", "a" * 40
     shutil.copytree(folder, repository / "snapshots" / commit)
-    for absent in pytest.importorskip("dolencia_core.hub")._BESIDE_WEIGHTS:
-        if not (folder / absent).exists():
-            (marker := repository / ".no_exist" / commit / absent).parent.mkdir(parents=True, exist_ok=True)
-            marker.touch()
     (repository / "refs").mkdir()
     (repository / "refs/main").write_text(commit)
 
     encoder = load_encoder("sapbert")
     assert (encoder.identity.model, encoder.identity.revision) == (SAPBERT, commit)
     assert load_encoder(SAPBERT).identity == encoder.identity
+    encoder.save(saved := empty_cache / "saved")
     (repository / "refs/main").write_text("b" * 40)
-    assert_like_transformers(reopen_encoder(encoder.identity, folder / "none"), folder, lambda states: states[0], 25)
+    assert_like_transformers(reopen_encoder(encoder.identity, saved), folder, lambda states: states[0], 25)
+    (repository / "snapshots" / commit / "tokenizer_config.json").unlink()
+    with pytest.raises(ModelError, match="cannot be had"):
+        reopen_encoder(encoder.identity, saved)
 
 
 def test_a_vector_does_not_depend_on_its_batch_thread_or_normal_form(folder):
@@ -139,7 +141,8 @@ def test_a_model_that_cannot_be_had_says_so(folder, empty_cache):
 
 def test_a_real_checkpoint_links_across_languages(cli, gazetteer, store_location):
     result = cli("load", "--gazetteer", gazetteer, "--encoder", MINILM, "--store", store_location)
-    if "cannot be had" in result.output:
+    if "cannot be had" in result.output and os.environ.get("CI") != "true":
         pytest.skip(f"{MINILM} cannot be downloaded")
+    assert result.exit_code == 0, result.output
     result = cli("link", "kidney failure", "lung cancer", "--format", "json", "--store", store_location)
     assert [link["concepts"][0]["code"] for link in json.loads(result.stdout)["terms"]] == ["D5", "D4"]

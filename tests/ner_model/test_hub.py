@@ -103,3 +103,12 @@ def test_a_checkpoint_with_no_trained_head_is_refused(tmp_path):
     word_pieces()[0].save_pretrained(tmp_path / "base")
     with pytest.raises(ModelError, match="lacks the weights classifier"):
         load_tagger(str(tmp_path / "base"))
+
+
+@pytest.mark.slow
+def test_a_real_checkpoint_tags_the_chosen_type():
+    tagger = load_tagger("dslim/bert-base-NER#PER")
+    assert found(tagger, "Gregorio Marañón worked in Madrid.\nHe met Marie Curie.") == [
+        "Gregorio Marañón",
+        "Marie Curie",
+    ]
