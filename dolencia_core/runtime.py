@@ -41,14 +41,13 @@ class ExportedModel:
         options.log_severity_level = 3
         try:
             self.settings: dict[str, Any] = json.loads((folder / SETTINGS).read_bytes())
+            found = self.settings["kind"]
             self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # Both libraries raise plain exceptions.
             raise ModelError(f"The {kind} in {folder} is missing or damaged. Install or export it again.") from error
-        if self.settings["kind"] != kind:
-            raise ModelError(
-                f"The model in {folder} is of the kind {self.settings['kind']!r}. Name the {kind}'s folder."
-            )
+        if found != kind:
+            raise ModelError(f"The model in {folder} is of the kind {found!r}. Name the {kind}'s folder.")
 
     def __call__(self, **inputs: list[int]) -> NDArray[np.float32]:
         feed = {name: np.array([row], dtype=np.int64) for name, row in inputs.items()}

@@ -7,6 +7,7 @@ WORD = re.compile(r"[\w\u0300-\u036f]{1,60}|[^\s\ufeff\u200b\u00ad]")
 """A run of letters and digits, or one other visible character."""
 
 _ACCENT = re.compile(r"(?<!n)\u0303|[\u0300-\u0302\u0304-\u036f\ufeff\u200b\u00ad]")
+_INVISIBLE = re.compile(r"[\ufeff\u200b\u00ad]")
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|\Z)")
 _ITEM = re.compile(r"\s*(?:[-–—•*·>#]|\d{1,2}[.)-]+\s|[a-z]\)\s|[A-ZÁÉÍÓÚ][\w ]{0,30}:)")
 _UNFINISHED = re.compile(r"(?:,|\b(?:de|del|la|el|los|las|en|con|sin|por|para|y|o|ni|un|una|al|que))$", re.I)
@@ -24,6 +25,11 @@ def fold(text: str) -> str:
 def normalise(term: str) -> str:
     """The form in which terms are compared: folded words and signs, one space apart."""
     return " ".join(re.findall(r"[^\W_]+|\+", fold(term)))
+
+
+def tidy(text: str) -> str:
+    """The text as it is read: accents joined to their letters, nothing invisible, and words one space apart."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
 
 
 def unwrap(text: str) -> str:
@@ -54,6 +60,7 @@ def _wraps(lines: list[str], index: int) -> bool:
     if not _NARROWEST_WRAP <= width <= _WIDEST_WRAP or not is_full(index):
         return False
     opening = following.lstrip()
-    return (
-        opening[0].islower() or (not opening[:2].istitle() or opening[0].isdigit()) and sum(map(is_full, nearby)) >= 3
-    )
+    if opening[0].islower():
+        return True
+    capitalised = opening[:2].istitle() and not opening[0].isdigit() and not opening.isupper()
+    return not capitalised and sum(map(is_full, nearby)) >= 3

@@ -1,15 +1,16 @@
-"""What an abbreviation stands for: by the note's own definition, or else by its common senses and the words around it."""
+"""What an abbreviation stands for: by the note's own definition, or else by its common senses and their context."""
 
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator
 from importlib.resources import files
+from itertools import product
 from typing import NamedTuple
 
-from dolencia_core.text import fold, normalise
+from dolencia_core.text import fold, normalise, tidy
 
 _BRACKETED = re.compile(r"\(\s*([A-ZÁÉÍÓÚÑ][\w-]{1,9})\s*\)")
-_LEFT_OUT = frozenset("a al con de del e el en la las los por sin y".split())
+_LEFT_OUT = frozenset({"a", "al", "con", "de", "del", "e", "el", "en", "la", "las", "los", "por", "sin", "y"})
 _MOST_WORDS = 12
 _MOST_TRIES = 50
 _EVIDENCE = 6.0  # How many times likelier each of a sense's context words makes it.
@@ -60,6 +61,7 @@ def likeliest(senses: Collection[Sense], around: str) -> tuple[str, float]:
 def definitions(text: str, mentions: Iterable[str]) -> dict[str, str]:
     """The abbreviations that a note defines in brackets, and the uncommon ones that another of its mentions spells."""
     defined: dict[str, str] = {}
+    text = tidy(text)
     for match in _BRACKETED.finditer(text):
         if looks_short(match[1]) and match[1] not in defined:
             before = re.split(r"[.,;:()]", text[max(0, match.start() - 150) : match.start()])[-1].split()
@@ -81,16 +83,27 @@ def definitions(text: str, mentions: Iterable[str]) -> dict[str, str]:
 
 
 def without_definition(mention: str) -> str:
-    """ "enfermedad de Crohn (EC)" says no more than "enfermedad de Crohn"."""
-    return " ".join(_BRACKETED.sub(lambda m: "" if m.start() and looks_short(m[1]) else m[0], mention).split())
+    """Drop a bracket that only repeats: "enfermedad de Crohn (EC)", but not "hepatitis (VHC)"."""
+
+    def kept(bracket: re.Match[str]) -> str:
+        if not bracket.start() or not looks_short(bracket[1]):
+            return bracket[0]
+        said, senses = set(normalise(mention[: bracket.start()]).split()), _SENSES.get(bracket[1], [])
+        says_more = len(senses) == 1 and said | _LEFT_OUT < set(normalise(senses[0].expansion).split()) | _LEFT_OUT
+        return bracket[0] if says_more else ""
+
+    return " ".join(_BRACKETED.sub(kept, mention).split())
 
 
 def _long_forms(short: str, words: list[str]) -> Iterator[str]:
-    """Runs of the last words whose letters spell ``short``, each word but the smallest giving at least its initial."""
+    """Runs of the last words that spell ``short``, each word but the smallest giving at least its initial.
+
+    Runs with a word to spare come last: in "episodio de embolia pulmonar (EP)", the episode is no part of the name.
+    """
     letters = normalise(short).replace(" ", "")
-    for size in range(min(len(words), len(letters) + 4), 0, -1):
+    for spare, size in product((0, 1), range(min(len(words), len(letters) + 4), 0, -1)):
         run = normalise(" ".join(words[-size:])).split()
-        if run and run[0] not in _LEFT_OUT and run != [letters] and _spells(letters, run, spare=1):
+        if run and run[0] not in _LEFT_OUT and run != [letters] and _spells(letters, run, spare):
             yield " ".join(words[-size:])
 
 

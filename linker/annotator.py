@@ -1,7 +1,7 @@
 """The whole product: split and tag, retrieve and rank, assert."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from itertools import chain, islice
@@ -13,7 +13,7 @@ from dolencia_core.cpus import usable_cpus
 from dolencia_core.parallel import map_ahead
 from dolencia_core.records import AnnotatedDocument, Candidate, Document, Failure, Link, Mention, Provenance, Span
 from dolencia_core.terminology import Concept
-from linker.batches import batched, check_document, check_terms, screened
+from linker.batches import batched, check_document, checked_terms, screened
 from linker.linking import Linker, Options
 from linker.release import Release
 from linker.search import search_concepts
@@ -104,16 +104,15 @@ class Annotator:
             yield from chain.from_iterable(map_ahead(pool, work, chain(first, batches), 2 * self.threads))
 
     def link(
-        self, terms: Sequence[str], *, top_k: int = _DEFAULT.top_k, min_confidence: float = _DEFAULT.min_confidence
+        self, terms: Iterable[str], *, top_k: int = _DEFAULT.top_k, min_confidence: float = _DEFAULT.min_confidence
     ) -> list[Link]:
         """Link terms that stand in no note."""
-        check_terms(terms)
-        notes = [(term, [Span(0, len(term))]) for term in terms]
+        notes = [(term, [Span(0, len(term))]) for term in checked_terms(terms)]
         return [link for [link] in self.linker.link(notes, Options(top_k, min_confidence), self.threads)]
 
     def search(self, query: str, limit: int = 10) -> list[Candidate]:
         """Concepts whose names or code match ``query``. Annotations play no part."""
-        check_terms([query])
+        [query] = checked_terms([query])
         return search_concepts(self.release, query, limit)
 
     def concept(self, code: str) -> Concept | None:

@@ -34,8 +34,11 @@ def splits(mention: str) -> list[Split]:
 
 
 def _head(first: list[str], part: str) -> str:
-    """The first part up to where ``part`` takes over: its first preposition, or else its last word."""
-    at = next((at for at, word in enumerate(first) if at and word.lower() in _PREPOSITIONS), None)
+    """The first part up to where ``part`` takes over: its first preposition, or else its last word.
+
+    The last word is no preposition: "hepatitis A y B".
+    """
+    at = next((at for at, word in enumerate(first[:-1]) if at and word.lower() in _PREPOSITIONS), None)
     if at is None:
         return " ".join(first[:-1])
     return " ".join(first[: at if part.split()[0].lower() in _PREPOSITIONS else at + 1])

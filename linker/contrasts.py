@@ -11,7 +11,7 @@ _AXES = [
     if not line.startswith("#")
 ]
 _PREFIXES = [("hiper", "hipo"), ("taqui", "bradi"), ("macro", "micro"), ("intra", "extra"), ("supra", "infra", "sub")]
-_PREFIXED = re.compile(f"({'|'.join(prefix for axis in _PREFIXES for prefix in axis)})(.{{4,}})")
+_PREFIXED = re.compile(f"({'|'.join(prefix for axis in _PREFIXES for prefix in axis)})(\\D.{{3,}})")
 _LETTERED = {"hepatitis", "tipo", "grupo", "vitamina", "virus", "hemofilia", "gripe", "influenza"}
 
 Pole = tuple[str, str]

@@ -46,5 +46,4 @@ class Memory:
             normal: Recall(*(best := counts.most_common(1)[0]), best[1] / counts.total())
             for normal, counts in votes.items()
         }
-        self.uses: Mapping[str, int] = Counter(code for annotation in annotations for code in annotation.codes)
         self.index = MemoryIndex(list(rows), vectors[list(rows.values())], ngrams)

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from dolencia_core.records import Span
-from dolencia_core.text import normalise
+from dolencia_core.text import normalise, tidy
 from linker.abbreviations import definitions, likeliest, senses_of, without_definition
 from linker.composites import Split, splits
 
@@ -34,7 +34,7 @@ class Reading:
 
 
 def read_mentions(text: str, spans: Sequence[Span]) -> list[Reading]:
-    mentions = [" ".join(text[span.start : span.end].split()) for span in spans]
+    mentions = [tidy(text[span.start : span.end]) for span in spans]
     defined = definitions(text, map(without_definition, mentions))
     readings: dict[int, Reading] = {}
     fuller: dict[str, str] = {}

@@ -1,5 +1,7 @@
 """Concept search, for people who pick a code."""
 
+from dolencia_core import limits
+from dolencia_core.errors import InputError
 from dolencia_core.records import Candidate
 from dolencia_core.text import normalise
 from linker.release import Release
@@ -7,6 +9,8 @@ from linker.retrieval import ALIASES_A_SEARCH, search_names
 
 
 def search_concepts(release: Release, query: str, limit: int) -> list[Candidate]:
+    if not 0 <= limit <= limits.TOP_K:
+        raise InputError(f"limit must be from 0 to {limits.TOP_K}.")
     if concept := release.concepts.get(query.strip()):
         return [Candidate(concept, 1.0, None, ("code",))][:limit]
     if not normalise(query):

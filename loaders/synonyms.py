@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import re
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +21,17 @@ _LONGEST = 100  # Longer cells are definitions.
 
 def read_synonyms(path: Path) -> Iterator[tuple[str, str]]:
     """An id and a name at a time, from a TSV or a FHIR ValueSet, gzipped or not. A SNOMED CT code has no prefix."""
+    try:
+        yield from _synonyms(path)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not in UTF-8. Save it again as UTF-8.") from None
+    except (EOFError, gzip.BadGzipFile, zlib.error, csv.Error, json.JSONDecodeError):
+        raise InputError(f"{path} is damaged or cut short. Fetch or export it again.") from None
+    except (KeyError, TypeError, AttributeError):
+        raise InputError(f"{path} is no ValueSet that lists its concepts. Give one with compose.include.") from None
+
+
+def _synonyms(path: Path) -> Iterator[tuple[str, str]]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
         if ".json" in path.suffixes:
             for include in json.load(file)["compose"]["include"]:

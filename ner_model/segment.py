@@ -16,7 +16,8 @@ LINE_BREAK = "\n"
 """The word that stands for a line break that no full stop explains."""
 
 _PARAGRAPH = re.compile(r"\S[^\r\n]*")
-_LONG_RUN = re.compile(r"\S{64}(?=\S)")  # spaCy's tokenizer is quadratic in the length of a run.
+# spaCy's tokenizer is quadratic in the length of a run, and keeps each run whole in its vocabulary.
+_LONG_RUN = re.compile(r"\S{64}(?=\S)|\s{256}(?=\s)")
 _MOST_STRINGS = 100_000
 
 
@@ -46,7 +47,7 @@ class Segmenter:
         offsets: list[tuple[int, int]] = []
         sentence_starts: list[int] = []
         for paragraph in _PARAGRAPH.finditer(unwrap(text)):
-            if words and words[-1] != ".":
+            if words and words[-1] not in (".", LINE_BREAK):
                 words.append(LINE_BREAK)
                 offsets.append((offsets[-1][1], paragraph.start()))
             for start, end, opens_sentence in self._tokens(paragraph[0], paragraph.start()):

@@ -1,5 +1,6 @@
 """Cuts a text into the stretches that a model reads at once, and spells them for the compact tagger."""
 
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ OPEN, CLOSE, PAD, MASK = range(4)
 """Piece ids of the special tokens, in the order of the vocabulary."""
 
 LOWER, TITLE, UPPER, MIXED, CASELESS, MARKED = range(6)
-"""Letter case, which the model reads beside the folded pieces. MARKED opens a training window with other conventions."""
+"""Letter case, which the model reads beside the folded pieces. MARKED opens a window with other conventions."""
 
 _MOST_PIECES_A_WORD = 12
 
@@ -54,6 +55,7 @@ def plain(word: str) -> str:
 def _case(word: str) -> int:
     if word == word.lower():
         return LOWER
+    word = unicodedata.normalize("NFC", word)
     if word[1:] == word[1:].lower() and word[1:].isalpha():
         return TITLE
     return UPPER if word.isupper() else MIXED

@@ -107,7 +107,7 @@ def ner(
 
 @train.command()
 @click.option("--starter/--no-starter", default=True, help="Learn from the starter's names.")
-@click.option("--gazetteer", type=options.FILE, multiple=True, help="More concepts: a TSV with code and term.")
+@click.option("--gazetteer", type=options.FILE, multiple=True, help="More concepts: a table of codes and terms.")
 @click.option("--synonyms", type=options.FILE, multiple=True, help="More names: SSSOM, Babelon, or a FHIR ValueSet.")
 @click.option("--annotations", type=options.FILE, multiple=True, help="Linked mentions, as a DisTEMIST TSV.")
 @click.option(
@@ -137,13 +137,14 @@ def encoder(
     from linker.training.encoder import SCHEDULE, EncoderSettings, train_encoder
     from linker.training.pairs import make_groups
     from loaders.corpus import read_annotations
+    from loaders.gazetteer import read_gazetteers
     from loaders.starter import codes_named_from_links, read_starter
     from loaders.synonyms import read_synonyms
 
     entries = read_starter(STARTER_TSV).entries if starter else []
     coded = {entry.code: [name.text for name in entry.names] for entry in entries}
-    for code, name in (pair for path in gazetteer for pair in read_synonyms(path)):
-        coded.setdefault(code, []).append(name)
+    for entry in read_gazetteers(gazetteer).entries:
+        coded.setdefault(entry.code, []).extend(name.text for name in entry.names)
     if len(coded) < 2:
         raise InputError("There are no concepts to tell apart. Give a --gazetteer, or keep the starter.")
     links = [annotation for path in annotations for annotation in read_annotations(path)]

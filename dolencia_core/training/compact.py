@@ -8,10 +8,10 @@ from typing import Any
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 from torch import Tensor, nn
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 from transformers import logging as transformers_logging
 
-from dolencia_core.errors import ModelError
+from dolencia_core.errors import InputError, ModelError
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -24,7 +24,9 @@ def resumable_vocabulary(words: Mapping[str, int], spell: Callable[[str], str], 
     It is saved with the checkpoint in ``out``: learning it again could number the pieces differently.
     """
     saved = out / "checkpoint-tokenizer.json"
-    if (out / "checkpoint.pt").exists():
+    if (checkpoint := out / "checkpoint.pt").exists():
+        if not saved.exists():
+            raise InputError(f"{checkpoint} cannot be resumed without {saved.name}. Delete it, or name another output.")
         return Tokenizer.from_file(str(saved))
     tokenizer = Tokenizer(models.BPE())
     tokenizer.pre_tokenizer = pre_tokenizers.ByteLevel(add_prefix_space=True)
@@ -58,7 +60,8 @@ class Compact(nn.Module):
         super().__init__()
         transformers_logging.set_verbosity_error()  # It would list every weight of the layers left out.
         try:
-            cut = {"num_hidden_layers": layers} if layers else {}
+            available = AutoConfig.from_pretrained(base).num_hidden_layers
+            cut: dict[str, Any] = {"num_hidden_layers": layers} if layers and layers < available else {}
             self.body = AutoModel.from_pretrained(base, attn_implementation="eager", dtype=torch.float32, **cut)
             old_tokenizer = AutoTokenizer.from_pretrained(base)
         except (OSError, ValueError) as error:
@@ -102,7 +105,8 @@ def _transfer(
         (index, token or 0): 1.0
         for index, token in enumerate([old.cls_token_id, old.sep_token_id, old.pad_token_id, old.mask_token_id])
     }
-    for word, ids, offsets, spelled in zip(surfaces, old_words["input_ids"], old_words["offset_mapping"], new_words):
+    spellings = zip(surfaces, old_words["input_ids"], old_words["offset_mapping"], new_words, strict=True)
+    for word, ids, offsets, spelled in spellings:
         for piece, (start, end) in zip(spelled.ids, spelled.offsets, strict=True):
             for old_piece, (old_start, old_end) in zip(ids, offsets, strict=True):
                 if (overlap := min(end, old_end) - max(start, old_start)) > 0:
@@ -114,11 +118,12 @@ def _transfer(
         0, rows, old_table[columns] * weights[:, None]
     )
     table[table.norm(dim=1) == 0] = old_table.mean(0)
-    return nn.functional.normalize(table, dim=1) * old_table[columns].norm(dim=1).mean()
+    length: Tensor = old_table[columns].norm(dim=1).mean()
+    return nn.functional.normalize(table, dim=1) * length
 
 
 def _affix_ids(tokenizer: Tokenizer) -> Tensor:
-    pieces = [tokenizer.id_to_token(index) for index in range(tokenizer.get_vocab_size())]
+    pieces = [tokenizer.id_to_token(index) or "" for index in range(tokenizer.get_vocab_size())]
     affixes = [[f"-{piece[-3:]}", f"-{piece[-5:]}", f"{piece[:5]}-", f"{piece[:7]}-"] for piece in pieces]
     counts = Counter(affix for row in affixes for affix in set(row))
     index = {affix: number for number, affix in enumerate(sorted(a for a, n in counts.items() if n >= 3), 1)}

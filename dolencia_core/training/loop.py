@@ -7,7 +7,7 @@ import random
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
@@ -74,9 +74,12 @@ def fit(
     )
     average = AveragedModel(model, multi_avg_fn=get_ema_multi_avg_fn(0.9))
     identity = json.dumps([recipe, asdict(schedule)], default=str)
-    state = {"identity": identity, "epoch": 0, "score": None, "best": None}
+    state: dict[str, Any] = {"identity": identity, "epoch": 0, "score": None, "best": None}
     if checkpoint.exists():
-        state = torch.load(checkpoint, map_location=device)
+        try:
+            state = torch.load(checkpoint, map_location=device)
+        except Exception as error:  # What torch raises depends on where the file breaks off.
+            raise InputError(f"{checkpoint} is damaged. Delete it, or name another output.") from error
         if state["identity"] != identity:
             raise InputError(
                 f"{checkpoint} is from a run with other data or settings. Delete it, or name another output."
@@ -104,7 +107,7 @@ def fit(
             total += value.item()
             bar.set_postfix(loss=f"{total / step:.4f}", refresh=False)
         with torch.no_grad():
-            result = score(average.module.eval()) if score else None
+            result = score(cast(Model, average.module).eval()) if score else None
         if result is not None:
             log.info("epoch %d: development score %.4f", epoch + 1, result)
         if result is None or state["score"] is None or result >= state["score"]:
@@ -116,4 +119,5 @@ def fit(
 
     model.load_state_dict(state["best"])
     model.eval()
-    return state["score"]
+    best: float | None = state["score"]
+    return best

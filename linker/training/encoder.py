@@ -26,6 +26,7 @@ _TEMPERATURE = 0.05
 _NEAREST = 12
 _MOST_ANCHORS_AN_EPOCH = 12_000
 _FOREIGN_WEIGHT = 0.3
+_MENTIONS = "checkpoint-mentions"
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,10 @@ def train_encoder(
 
     ``out/folds/K`` are the same encoder without the reports of fold K, for fitting a ranker on what it has not seen.
     """
+    if not (out / "checkpoint.pt").exists():
+        # These go on from the names' checkpoint and its vocabulary, so they cannot outlive it.
+        for folder in (out, *out.glob("folds/*")):
+            (folder / _MENTIONS / "checkpoint.pt").unlink(missing_ok=True)
     words = Counter(word for group in groups.values() for name in group.names for word in name.split())
     tokenizer = resumable_vocabulary(words, str, settings.vocabulary, out)
     torch.manual_seed(schedule.seed)
@@ -97,9 +102,9 @@ def train_encoder(
             unknown = unknown_without(seen, named_from_links)
             known = {key: group for key, group in groups.items() if key not in unknown}
             gentler = replace(schedule, epochs=settings.mention_epochs, rate=schedule.rate / 3)
-            _align(tuned, known, seen, settings, gentler, folder / "checkpoint-mentions")
-        reports = sorted({report_digest(annotation.document) for annotation in seen})
-        description = {"kind": "encoder", "name": out.name, **asdict(settings), "reports_seen": " ".join(reports)}
+            _align(tuned, known, seen, settings, gentler, folder / _MENTIONS)
+        reports = " ".join(sorted({report_digest(annotation.document) for annotation in seen}))
+        description = {"kind": "encoder", "name": out.resolve().name, **asdict(settings), "reports_seen": reports}
         export(tuned, tuned.encoder, ["ids"], tokenizer, description, folder)
 
 

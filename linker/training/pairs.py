@@ -12,9 +12,10 @@ from linker.contrasts import opposites
 _RIVALS = 3
 _PAIRS_A_BATCH = 96
 _MODIFIERS = (
-    "derecho|derecha|izquierdo|izquierda|bilateral|leve|severa|severo|grave|importante|moderada|extensa|previa|"
-    "difusa|de gran tamaño|en tratamiento|grado ii|de larga evolucion|asociada|multiples|residual|de 3 cm"
-).split("|")
+    "derecho", "derecha", "izquierdo", "izquierda", "bilateral", "leve", "severa", "severo", "grave", "importante",
+    "moderada", "extensa", "previa", "difusa", "de gran tamaño", "en tratamiento", "grado ii", "de larga evolucion",
+    "asociada", "multiples", "residual", "de 3 cm",
+)  # fmt: skip
 _OPENINGS = ("cuadro de", "episodio de", "signos de", "probable", "gran", "pequeña", "focos de", "areas de")
 
 

@@ -87,12 +87,13 @@ def _replace_mentions(rows: list[Row], names: Sequence[str], rng: random.Random)
         if labels[0] in (BEGIN, SINGLE):
             start = len(result)
         result.append((word, labels))
-        if labels[0] in (END, SINGLE) and start is not None and rng.random() < 0.5:
-            if all(label <= OUTSIDE for _, row in result[start:] for label in row[1:]):
-                name = rng.choice(names)
-                words = WORD.findall(name[0].upper() + name[1:] if result[start][0].istitle() else name)
-                new = to_labels(len(words), [(0, len(words))])
-                result[start:] = [(word, (label, *labels[1:])) for word, label in zip(words, new, strict=True)]
+        if labels[0] not in (END, SINGLE) or start is None or rng.random() >= 0.5:
+            continue
+        if all(label <= OUTSIDE for _, row in result[start:] for label in row[1:]):
+            name = rng.choice(names)
+            words = WORD.findall(name[0].upper() + name[1:] if result[start][0].istitle() else name)
+            new = to_labels(len(words), [(0, len(words))])
+            result[start:] = [(word, (label, *labels[1:])) for word, label in zip(words, new, strict=True)]
     return result
 
 

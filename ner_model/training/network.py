@@ -51,10 +51,12 @@ class TaggerNetwork(nn.Module):
 
         known = labels != UNKNOWN
         gold = (scores.gather(-1, labels.clamp(min=0)[..., None])[..., 0] * known).sum(1)
-        losses = (1 - smoothing) * (_log_partition(scores, labels) - gold) - smoothing * (scores.mean(-1) * known).sum(
-            1
-        )
-        return (losses[:, 0].sum() + _OTHER_KINDS_WEIGHT * losses[:, 1:].sum()) / known[..., 0].sum()
+        uniform = (scores.mean(-1) * known).sum(1)
+        losses = (1 - smoothing) * (_log_partition(scores, labels) - gold) - smoothing * uniform
+        # A batch may hold only texts that were not annotated for diseases.
+        words = known[..., 0].sum() or known.any(-1).sum().clamp(min=1)
+        loss: Tensor = (losses[:, 0].sum() + _OTHER_KINDS_WEIGHT * losses[:, 1:].sum()) / words
+        return loss
 
 
 def _log_partition(scores: Tensor, labels: Tensor) -> Tensor:

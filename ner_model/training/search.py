@@ -3,17 +3,18 @@
 import json
 import shutil
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from dolencia_core.errors import InputError
 from dolencia_core.records import LabelledText
 from dolencia_core.runtime import MODEL_FILES
 from dolencia_core.training.compact import MINILM
 from dolencia_core.training.loop import Schedule
 from ner_model.training.examples import Corpus
-from ner_model.training.train import TaggerSettings, train_tagger
+from ner_model.training.train import TaggerSettings, recipe, train_tagger
 
 PRESETS = {
     "compact": (TaggerSettings(MINILM, layers=8), Schedule(epochs=7, rate=2.5e-4)),
@@ -44,7 +45,13 @@ def grid_search(
     }
     grid = {name: values for name, values in grid.items() if name not in fixed}
     record = out / "grid.json"
-    scores: dict[str, float] = json.loads(record.read_bytes()) if record.exists() else {}
+    identity = [recipe(corpora, settings), asdict(schedule), grid]
+    search: dict[str, Any] = {"scores": {}, "identity": identity}
+    if record.exists():
+        search = json.loads(record.read_bytes())
+    if search["identity"] != identity:
+        raise InputError(f"{record} is from a search with other data or settings. Delete it, or name another output.")
+    scores: dict[str, float] = search["scores"]
     for values in product(*grid.values()):
         point = dict(zip(grid, values, strict=True))
         if (key := " ".join(f"{name}={value}" for name, value in point.items())) in scores:
@@ -56,5 +63,5 @@ def grid_search(
                 (out / "trial" / name).replace(out / name)
         shutil.rmtree(out / "trial")
         scores[key] = score
-        record.write_text(json.dumps(scores, indent=2) + "\n")
+        record.write_text(json.dumps(search, indent=2) + "\n")
     return max(scores.values())

@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from dolencia_core.errors import InputError
 from dolencia_core.records import DISEASE, LabelledText
@@ -60,23 +62,21 @@ def train_tagger(
     network = TaggerNetwork(Compact(settings.base, settings.layers, words, plain, tokenizer), len(kinds))
 
     def batches(_: TaggerNetwork, epoch: int, rng: random.Random) -> list[list[Example]]:
-        pool = []
+        pool: list[Example] = []
         for corpus, members in zip(corpora, prepared, strict=True):
-            count = max(1, round(corpus.share * len(members)))
+            count = max(1, round(corpus.share * len(members))) if members else 0
             for index in range(epoch * count, (epoch + 1) * count):
                 pool += examples(members[index % len(members)], speller, settings.window, corpus.marked, names, rng)
         return _batched(pool, settings.batch_pieces, rng)
 
     def score(model: TaggerNetwork) -> float:
-        def run(**inputs: list[int]) -> torch.Tensor:
+        def run(**inputs: list[int]) -> NDArray[np.float32]:
             device = model.heads.weight.device
-            return model(**{name: torch.tensor([row], device=device) for name, row in inputs.items()}).cpu().numpy()[0]
+            scores = model(**{name: torch.tensor([row], device=device) for name, row in inputs.items()})
+            return np.asarray(scores[0].cpu().numpy())
 
         return strict_f1(Tagger(CompactReader(run, speller, settings.window), segmenter, "training"), development)
 
-    data = hashlib.sha256(
-        repr([(c.share, c.marked, [(t.id, t.annotations) for t in c.texts]) for c in corpora]).encode()
-    )
     best = fit(
         network,
         schedule,
@@ -84,10 +84,16 @@ def train_tagger(
         lambda model, batch: model.loss(batch, settings.label_smoothing),
         score if development else None,
         out / "checkpoint.pt",
-        [asdict(settings), data.hexdigest()],
+        recipe(corpora, settings),
     )
     export(network, network.encoder, ["ids", "shapes"], tokenizer, {"kind": "tagger", **asdict(settings)}, out)
     return best
+
+
+def recipe(corpora: Sequence[Corpus], settings: TaggerSettings) -> list[object]:
+    """What must be the same for a run to resume."""
+    data = repr([(c.share, c.marked, [(t.id, t.annotations) for t in c.texts]) for c in corpora])
+    return [asdict(settings), hashlib.sha256(data.encode()).hexdigest()]
 
 
 def strict_f1(tagger: Tagger, texts: Sequence[LabelledText]) -> float:
@@ -105,4 +111,4 @@ def _batched(pool: list[Example], pieces: int, rng: random.Random) -> list[list[
             batches.append([])
         batches[-1].append(example)
     rng.shuffle(batches)
-    return batches
+    return [batch for batch in batches if batch]
