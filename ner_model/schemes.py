@@ -61,8 +61,8 @@ class Scheme:
             end, single = inside, single + opening
         elif not has[SINGLE]:
             single = begin if has[BEGIN] else end
-        five: NDArray[np.float32] = np.stack([outside, opening, inside, end, single], axis=1)
-        return np.log(five.clip(min=1e-30))
+        five: NDArray[np.float32] = np.log(np.stack([outside, opening, inside, end, single], axis=1).clip(min=1e-30))
+        return five
 
 
 def _parse(label: str) -> tuple[int, str]:
