@@ -38,6 +38,7 @@ _PARTS: Sequence[Part] = (
     features.tune,
 )
 _ALIKE_IN_ANY_STORE = (features.formats, features.evaluate)
+_LOADER_SIZES = ("rf2-concepts", "gazetteer-rows", "valueset-concepts", "diff-concepts")
 _NAMES = [*(part.__name__ for part in _PARTS), "loads"]
 
 
@@ -69,11 +70,11 @@ def _benchmark(name: str, *arguments: object) -> None:
 @click.argument("parts", nargs=-1, type=click.Choice(_NAMES))
 @click.option("--data", type=options.FOLDER, required=True, help="The public corpora.")
 @click.option("--reports", "count", type=click.IntRange(10), default=240, help="Case reports in a large input.")
-@click.option("--aliases", type=click.IntRange(100), default=10_000, help="The size of the terminologies for loads.")
+@click.option("--size", type=click.IntRange(100), default=10_000, help="Entries in the terminologies of loads.")
 @click.option(
     "--elasticsearch", "url", metavar="URL", help="Also time this server. The indices made there are deleted."
 )
-def main(parts: Sequence[str], data: Path, count: int, aliases: int, url: str | None) -> None:
+def main(parts: Sequence[str], data: Path, count: int, size: int, url: str | None) -> None:
     names, reports, start = parts or _NAMES, read_reports(data, count), time.perf_counter()
     chosen = [part for part in _PARTS if part.__name__ in names]
     click.echo(f"{usable_cpus()} CPUs, shared with the clients and any server on this machine.\n")
@@ -89,9 +90,11 @@ def main(parts: Sequence[str], data: Path, count: int, aliases: int, url: str | 
         os.environ.pop("DOLENCIA_STORE", None)
         if "loads" in names:
             click.echo("## Loads\n")
-            _benchmark("loaders")
+            sizes = [f"--{name}={size}" for name in _LOADER_SIZES]
+            _benchmark("loaders", f"--umls-rows={10 * size}", *sizes)
+            click.echo()
             if url:
-                _benchmark("stores", "refresh", "--elasticsearch", url, "--aliases", aliases)
+                _benchmark("stores", "refresh", "--elasticsearch", url, "--aliases", size, "--mentions", size // 5)
     click.echo(f"It took {time.perf_counter() - start:.0f} s.")
 
 
