@@ -54,7 +54,11 @@ def annotate(annotator: Annotator, texts: Mapping[str, str], least: float = 0.0)
 
 def rows_of(path: Path, names: Iterable[str]) -> list[Annotation]:
     wanted = set(names)
-    return [r for row in read_annotations(path) if (r := replace(row, document=document_key(row.document))).document in wanted]
+    return [
+        r
+        for row in read_annotations(path)
+        if (r := replace(row, document=document_key(row.document))).document in wanted
+    ]
 
 
 def unpacked(folder: Path, scratch: Path) -> Path:
@@ -132,7 +136,10 @@ def main(data: Path, split: str, ner: str | None, parts: tuple[str, ...]) -> Non
     with tempfile.TemporaryDirectory() as scratch:
         if not parts or "mentions" in parts:
             gold, found = rows_of(corpus / "mentions.tsv", texts), annotate(annotator, texts)
-            rows = [measures(f"{split}, {kind}", score_ner(gold, found, partial=kind == "partial")) for kind in ("strict", "partial")]
+            rows = [
+                measures(f"{split}, {kind}", score_ner(gold, found, partial=kind == "partial"))
+                for kind in ("strict", "partial")
+            ]
             table("Mentions", ["text", "precision", "recall", "F1"], rows + other_notes(annotator, data, Path(scratch)))
         if not parts or "styles" in parts:
             table("Codes in common with the clean notes", ["notes", "F1"], codes_in_common(annotator, texts))

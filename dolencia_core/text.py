@@ -62,5 +62,5 @@ def _wraps(lines: list[str], index: int) -> bool:
     opening = following.lstrip()
     if opening[0].islower():
         return True
-    capitalised = opening[:2].istitle() and not opening[0].isdigit() and not opening.isupper()
+    capitalised = opening[0].isupper() and opening[:2].istitle() and not opening.isupper()
     return not capitalised and sum(map(is_full, nearby)) >= 3

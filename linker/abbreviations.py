@@ -22,6 +22,12 @@ class Sense(NamedTuple):
     context: tuple[str, ...]
 
 
+class Guess(NamedTuple):
+    expansion: str
+    probability: float
+    from_context: bool
+
+
 def _read_senses() -> dict[str, list[Sense]]:
     senses: dict[str, list[Sense]] = {}
     with (files("linker") / "data/abbreviations.tsv").open(encoding="utf-8") as file:
@@ -43,19 +49,15 @@ def senses_of(word: str, alone: bool) -> list[Sense]:
     return _SENSES.get(word) or _SENSES.get(word.lower()) or (_SENSES.get(word.upper(), []) if alone else [])
 
 
-def likeliest(senses: Collection[Sense], around: str) -> tuple[str, float]:
-    """The expansion that best fits the text ``around`` it, and its probability."""
+def likeliest(senses: Collection[Sense], around: str) -> Guess:
+    """The sense that best fits the text ``around`` it."""
     if len(senses) == 1:
-        return next(iter(senses)).expansion, 1.0
+        return Guess(next(iter(senses)).expansion, 1.0, from_context=False)
     words = f" {normalise(around)} "
-    weights = {
-        sense.expansion: sense.share
-        * _EVIDENCE
-        ** min(3, sum(f" {cue}" in words for cue in sense.context) + 2 * (normalise(sense.expansion) in words))
-        for sense in senses
-    }
+    signs = {s: sum(f" {cue}" in words for cue in s.context) + 2 * (normalise(s.expansion) in words) for s in senses}
+    weights = {sense: sense.share * _EVIDENCE ** min(3, count) for sense, count in signs.items()}
     best = max(weights, key=weights.__getitem__)
-    return best, weights[best] / sum(weights.values())
+    return Guess(best.expansion, weights[best] / sum(weights.values()), from_context=signs[best] > 0)
 
 
 def definitions(text: str, mentions: Iterable[str]) -> dict[str, str]:

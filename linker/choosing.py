@@ -19,10 +19,10 @@ def choose(reading: Reading, rankings: Mapping[str, Ranking]) -> Ranking:
             return written
         if reading.sureness == 1 and _strength(written) > _strength(whole):
             whole = written
-    if whole.recalled or whole.confidence is None or whole.confidence >= _SURE:
+    if whole.recalled or whole.confidence is None:
         return whole
     rivals = [_composite([rankings[part] for part in parts], odds) for parts, odds in reading.splits]
-    if reading.fuller:
+    if reading.fuller and whole.confidence < _SURE:
         rivals.append(_scaled(rankings[reading.fuller], _ECHO_ODDS))
     best = max(filter(None, [whole, *rivals]), key=_strength)
     shown = {candidate.code: candidate for candidate in [*best.candidates[: len(best.codes)], *whole.candidates][::-1]}

@@ -10,6 +10,7 @@ _AXES = [
     for line in (files("linker") / "data/contrasts.txt").read_text(encoding="utf-8").splitlines()
     if not line.startswith("#")
 ]
+_SIDES = {form: (str(number), pole[0]) for number, axis in enumerate(_AXES) for pole in axis for form in pole}
 _PREFIXES = [("hiper", "hipo"), ("taqui", "bradi"), ("macro", "micro"), ("intra", "extra"), ("supra", "infra", "sub")]
 _PREFIXED = re.compile(f"({'|'.join(prefix for axis in _PREFIXES for prefix in axis)})(\\D.{{3,}})")
 _LETTERED = {"hepatitis", "tipo", "grupo", "vitamina", "virus", "hemofilia", "gripe", "influenza"}
@@ -20,12 +21,8 @@ Pole = tuple[str, str]
 
 @lru_cache(maxsize=20_000)
 def _word_poles(word: str) -> tuple[Pole, ...]:
-    found = [
-        (str(number), pole[0])
-        for number, axis in enumerate(_AXES)
-        for pole in axis
-        if any(word.startswith(form[:-1]) if form.endswith("*") else word == form for form in pole)
-    ]
+    forms = [word, *(f"{word[:length]}*" for length in range(3, len(word) + 1))]
+    found = [_SIDES[form] for form in forms if form in _SIDES]
     if prefixed := _PREFIXED.fullmatch(word):
         found.append((prefixed[2].lstrip("r")[:4], prefixed[1]))
     return tuple(found)

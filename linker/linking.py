@@ -11,7 +11,6 @@ from dolencia_core import limits
 from dolencia_core.errors import InputError
 from dolencia_core.parallel import spread
 from dolencia_core.records import Candidate, Link, Span
-from dolencia_core.text import normalise
 from linker.choosing import choose
 from linker.ranking import Ranker, Ranking
 from linker.reading import read_mentions
@@ -20,7 +19,6 @@ from linker.release import Release
 _TERMS_A_SEARCH = 128
 _CACHED_TERMS = 2_000
 _LONGEST_TERM = 200
-_NOTHING = Ranking((), (), None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +58,6 @@ class Linker:
         wanted = dict.fromkeys(terms)
         with self._lock:
             rankings = {term: self._cache[term] for term in wanted if term in self._cache}
-        rankings |= {term: _NOTHING for term in wanted if term not in rankings and not normalise(term)}
         missing = [term for term in wanted if term not in rankings]
         batches = [missing[start : start + _TERMS_A_SEARCH] for start in range(0, len(missing), _TERMS_A_SEARCH)]
         ranked = dict(zip(missing, chain.from_iterable(spread(self._rank, batches, threads)), strict=True))

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from dolencia_core.records import Span
 from dolencia_core.text import normalise, tidy
-from linker.abbreviations import definitions, likeliest, senses_of, without_definition
+from linker.abbreviations import Guess, definitions, likeliest, senses_of, without_definition
 from linker.composites import Split, splits
 
 _TOKEN = re.compile(r"(\w+(?:-\w+)?)(\.(?=\s|$))?")
+_ELEMENT = re.compile(r"\b(?:déficit|deficiencia|carencia|depósitos?|exceso) de Ca$", re.I)  # Calcium, not cancer.
 _CONTEXT_CHARACTERS = 600
 _SHORT_WORDS = 2
 
@@ -48,19 +49,21 @@ def read_mentions(text: str, spans: Sequence[Span]) -> list[Reading]:
 
 
 def _read(mention: str, defined: Mapping[str, str], around: str) -> Reading:
-    doubts: list[float] = []
+    guesses: list[Guess] = []
     shortened = without_definition(mention)
 
     def expand(token: re.Match[str]) -> str:
         if token[1] in defined:
-            doubts.append(1.0)
             return defined[token[1]]
-        if not (senses := senses_of(token[1], alone=token[0] == shortened)):
+        senses = senses_of(token[1], alone=token[0] == shortened)
+        if not senses or _ELEMENT.search(shortened[: token.end()]):
             return token[0]
-        expansion, probability = likeliest(senses, around)
-        doubts.append(probability)
+        guesses.append(likeliest(senses, around))
+        expansion = guesses[-1].expansion
         # "amiloidosis AA" already says what its acronym would add.
         return token[0] if normalise(expansion) in normalise(shortened) else expansion
 
     spelled = _TOKEN.sub(expand, shortened)
-    return Reading(None if mention in defined else mention, spelled, min(doubts, default=1.0), splits(spelled))
+    local = mention in defined or any(guess.from_context for guess in guesses)
+    sureness = min((guess.probability for guess in guesses), default=1.0)
+    return Reading(None if local else mention, spelled, sureness, splits(spelled))

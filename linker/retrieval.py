@@ -60,6 +60,8 @@ class Retriever:
             memories = self._score(normals, queries, self.memory.index.search(queries, _ANNOTATIONS_A_SEARCH))
         return [
             Retrieved(term, normal, own, remembered, self.memory.recalls.get(normal))
+            if normal
+            else Retrieved(term, normal, [], [], None)
             for term, normal, own, remembered in zip(terms, normals, hits, memories, strict=True)
         ]
 

@@ -63,13 +63,13 @@ def test_a_bracket_is_dropped_unless_it_says_more(mention, kept):
     ],
 )
 def test_context_chooses_the_sense(short, around, expansion):
-    chosen, probability = likeliest(senses_of(short, alone=True), around)
+    chosen, probability, _ = likeliest(senses_of(short, alone=True), around)
     assert chosen == expansion
     assert 0.6 < probability < 1
 
 
 def test_an_acronym_in_lower_case_counts_only_alone():
-    assert likeliest(senses_of("epoc", alone=True), "") == ("enfermedad pulmonar obstructiva crónica", 1.0)
+    assert likeliest(senses_of("epoc", alone=True), "") == ("enfermedad pulmonar obstructiva crónica", 1.0, False)
     assert senses_of("ira", alone=False) == []
 
 

@@ -25,6 +25,8 @@ def read(marked, order=1):
         ("SÍND. NEFRÓTICO", "síndrome NEFRÓTICO"),
         ("cáncer de\r\n\tcolon", "cáncer de colon"),
         ("ca\u00adtarata", "catarata"),
+        ("déficit de Ca", "déficit de Ca"),
+        ("Ca de colon", "cáncer de colon"),
         ("crisis de ira", "crisis de ira"),
         ("hipertensión arterial HTA", "hipertensión arterial HTA"),
         ("hepatitis (VHC)", "hepatitis (virus de la hepatitis C)"),
@@ -46,6 +48,7 @@ def test_an_ambiguous_abbreviation_is_less_sure_without_context():
     [bare], [helped] = read("Tiene [EP]."), read("Tiene [EP] y toma levodopa.")
     assert bare.spelled == helped.spelled == "enfermedad de Parkinson"
     assert bare.sureness < 0.6 < helped.sureness
+    assert (bare.written, helped.written) == ("EP", None)  # An annotation of "EP" does not outweigh the note.
 
 
 @pytest.mark.parametrize("order", [1, -1])
