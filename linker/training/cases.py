@@ -22,10 +22,11 @@ from linker.retrieval import Retrieved, Retriever
 from linker.training.folds import fold_of, unknown_without
 
 _NARROWER = (
-    "aguda|crónica|congénita|recurrente|primaria|secundaria|por fármacos|postoperatoria|traumática|neonatal|familiar|"
-    "idiopática|en el embarazo|con complicación|sin complicación|no especificada|del lado derecho|del lado izquierdo|"
-    "localizada|generalizada|por radiación|infantil|tipo 3|con hemorragia|en remisión|debida a infección"
-).split("|")
+    *("aguda", "crónica", "congénita", "recurrente", "primaria", "secundaria", "por fármacos", "postoperatoria"),
+    *("traumática", "neonatal", "familiar", "idiopática", "en el embarazo", "con complicación", "sin complicación"),
+    *("no especificada", "del lado derecho", "del lado izquierdo", "localizada", "generalizada", "por radiación"),
+    *("infantil", "tipo 3", "con hemorragia", "en remisión", "debida a infección"),
+)
 _CROWDED_CONCEPTS = 3
 _NEIGHBOURS_A_CONCEPT = 3
 

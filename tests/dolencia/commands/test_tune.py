@@ -20,8 +20,8 @@ def entries():
 def links(entries, tmp_path):
     """Each concept's second name, in a report of its own. Every fifth has its neighbour's code, so there are misses."""
     rows = [
-        f"n{n}\tENFERMEDAD\t0\t{len(entry.names[1].text)}\t{entry.names[1].text}\t{entries[n - (n % 5 == 4)].code}\tEXACT\n"
-        for n, entry in enumerate(entries)
+        f"n{n}\tENFERMEDAD\t0\t{len(name)}\t{name}\t{entries[n - (n % 5 == 4)].code}\tEXACT\n"
+        for n, name in enumerate(entry.names[1].text for entry in entries)
     ]
     (path := tmp_path / "links.tsv").write_text(HEADER + "".join(rows), encoding="utf-8")
     return path
