@@ -8,6 +8,7 @@ from dolencia_core.text import normalise
 from linker.memory import Remembered
 
 _AUTHORITY = ("rf2", "gazetteer", "umls", "valueset", "starter")
+_LOCAL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class Merged:
 
 
 def merge(sources: Sequence[Source], annotations: Sequence[Remembered]) -> Merged:
-    """A retired code becomes its successor, or goes. Beside a gazetteer, UMLS adds names but no concepts."""
+    """A retired code becomes its successor, or goes."""
     ordered = sorted(sources, key=lambda source: _AUTHORITY.index(source.kind))
     retired = {code: successor for source in ordered[::-1] for code, successor in source.retired.items()}
     limits = [{retired.get(e.code, e.code) for e in source.entries} for source in ordered if source.restricts]
@@ -38,7 +39,7 @@ def merge(sources: Sequence[Source], annotations: Sequence[Remembered]) -> Merge
         codes = [current(code) for code in annotation.codes]
         if all(codes):
             kept.append(annotation._replace(codes=tuple(sorted({code for code in codes if code}))))
-    only_widens = "umls" if any(source.kind == "gazetteer" for source in ordered) else None
+    only_widens = "umls" if _gazetteer_sets_concepts(ordered) else None
     brought = (code for code, views in said.items() if any(source.kind != only_widens for source, _ in views))
     codes_in_use = sorted({*brought, *(code for annotation in kept for code in annotation.codes)})
     return Merged(
@@ -46,6 +47,12 @@ def merge(sources: Sequence[Source], annotations: Sequence[Remembered]) -> Merge
         [alias for code in codes_in_use for alias in _aliases(code, said.get(code, []))],
         kept,
     )
+
+
+def _gazetteer_sets_concepts(sources: Sequence[Source]) -> bool:
+    """Then UMLS adds names but no concepts, as in the paper. A short local list is an addition, and sets nothing."""
+    sizes = {source.kind: len(source.entries) for source in sources}
+    return sizes.get("gazetteer", 0) >= _LOCAL_SHARE * sizes.get("umls", 0)
 
 
 def _concept(code: str, views: list[tuple[Source, Entry]]) -> Concept:

@@ -54,3 +54,8 @@ def test_beside_a_gazetteer_umls_only_widens():
     merged = merge([umls, source("gazetteer", {"1": "asma"})], annotations("3"))
     assert [alias.text for alias in merged.aliases] == ["asma", "Asthma", "Fever"]
     assert len(merge([umls], []).concepts) == 3
+
+
+def test_a_short_local_list_takes_no_concept_from_umls():
+    umls = source("umls", {str(code): f"Disease {code}" for code in range(11)}, "en")
+    assert len(merge([umls, source("gazetteer", {"LOCAL:1": "empacho"})], []).concepts) == 12
