@@ -53,6 +53,7 @@ services:
       DOLENCIA_ES_USER: dolencia_loader
       DOLENCIA_ES_PASSWORD: ${LOADER_PASSWORD:?Set it in docker/.env}
       DOLENCIA_ENCODER: ${DOLENCIA_ENCODER:-bundled}
+      TMPDIR: /home/dolencia # A full UMLS release unpacks gigabytes, and /tmp is memory.
     volumes: ["home:/home/dolencia", "./data:/data:ro"]
     depends_on:
       users: {condition: service_completed_successfully}

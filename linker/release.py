@@ -1,8 +1,6 @@
 """An open release: immutable, whole, and shared by every request."""
 
 import json
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +16,7 @@ from linker.ngrams import Ngrams
 from linker.ranking import Ranker
 from linker.ranking.learned import LearnedRanker
 from linker.ranking.rules import RulesRanker
-from linker.release_files import Manifest, ReleaseFiles
+from linker.release_files import Manifest, ReleaseFiles, reading
 from linker.retrieval import Retriever
 
 
@@ -34,20 +32,14 @@ class Release:
     def open(cls, folder: Path, index: AliasIndex | None = None) -> Self:
         """Read a release's files. Given an ``index``, its aliases, their vectors and its sources need not be there."""
         files = ReleaseFiles(folder)
-        try:
-            manifest, ngrams = files.manifest(), Ngrams(files.idf())
+        with reading(folder.name):
+            manifest = files.manifest()
+        with reading(manifest.name):
+            ngrams = Ngrams(files.idf())
             encoder = reopen_encoder(manifest.encoder, folder / names.ENCODER)
             index = index or MemoryIndex(list(files.aliases()), files.vectors(), ngrams)
             memory = Memory(files.annotations(names.MEMORY), files.vectors(names.MEMORY_VECTORS), ngrams)
-            rules = RulesRanker(**json.loads((folder / names.RULES).read_bytes()))
-            ranker = folder / names.RANKER
-            learned = LearnedRanker.from_json(ranker.read_bytes()) if ranker.exists() else None
-            return cls(manifest, files.concepts(), Retriever(encoder, ngrams, index, memory), rules, learned)
-        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
-            raise ReleaseError(
-                f"The release in {folder} cannot be read ({type(error).__name__}). Check its permissions, activate "
-                "another release, or build it again with: dolencia load --fresh"
-            ) from error
+            return cls(manifest, files.concepts(), Retriever(encoder, ngrams, index, memory), *read_rankers(folder))
 
     def ranker(self, kind: str | None = None) -> Ranker:
         """``learned`` or ``rules``; by default the learned one, where the release has it."""
@@ -56,3 +48,8 @@ class Release:
         if kind == "learned" and self.learned is None:
             raise ReleaseError("No ranker is fitted for this release's encoder. Fit one with: dolencia tune")
         return self.rules if kind == "rules" or self.learned is None else self.learned
+
+
+def read_rankers(folder: Path) -> tuple[RulesRanker, LearnedRanker | None]:
+    rules, fitted = RulesRanker(**json.loads((folder / names.RULES).read_bytes())), folder / names.RANKER
+    return rules, LearnedRanker.from_json(fitted.read_bytes()) if fitted.exists() else None

@@ -2,7 +2,10 @@
 
 import gzip
 import json
+import zipfile
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -29,8 +32,24 @@ VECTORS = "vectors.npy"
 MEMORY = "memory.jsonl.gz"  # The annotations that are in use, with retired codes replaced.
 MEMORY_VECTORS = "memory-vectors.npy"
 ANNOTATIONS = "sources/annotations.jsonl.gz"  # The annotations as they were given.
+PATIENT_TEXT = (MEMORY, MEMORY_VECTORS, ANNOTATIONS)
 
+DAMAGE = (OSError, EOFError, ValueError, LookupError, TypeError, zipfile.BadZipFile, zlib.error)
+
+_ENTRIES, _RETIRED = "sources/{}.jsonl.gz", "sources/{}-retired.jsonl.gz"
 _ROWS_A_BLOCK = 10_000
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Report damage in the files of the release ``name``."""
+    try:
+        yield
+    except DAMAGE as error:
+        raise ReleaseError(
+            f"The release {name!r} cannot be read ({type(error).__name__}). Check its permissions, activate another "
+            "release, or build it again with: dolencia load --fresh"
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -101,15 +120,19 @@ class ReleaseFiles:
         for number, summary in enumerate(self.manifest().sources):
             entries = [
                 Entry(code, tuple(map(Name._make, names)), shown and Name(*shown), tag, tuple(up), tuple(icd10), share)
-                for code, names, shown, tag, up, icd10, share in self.rows(f"sources/{number}.jsonl.gz")
+                for code, names, shown, tag, up, icd10, share in self.rows(_ENTRIES.format(number))
             ]
-            retired = dict(self.rows(f"sources/{number}-retired.jsonl.gz"))
+            retired = dict(self.rows(_RETIRED.format(number)))
             yield Source(summary.name, summary.kind, entries, summary.version, retired, summary.restricts)
+
+    def successors(self) -> dict[str, str | None]:
+        """What the sources say of retired codes, without reading their entries."""
+        return dict(row for number in range(len(self.manifest().sources)) for row in self.rows(_RETIRED.format(number)))
 
     def write_sources(self, sources: Sequence[Source]) -> tuple[SourceSummary, ...]:
         for number, source in enumerate(sources):
-            self.write_rows(f"sources/{number}.jsonl.gz", source.entries)
-            self.write_rows(f"sources/{number}-retired.jsonl.gz", source.retired.items())
+            self.write_rows(_ENTRIES.format(number), source.entries)
+            self.write_rows(_RETIRED.format(number), source.retired.items())
         return tuple(SourceSummary(s.name, s.kind, s.version, len(s.entries), s.restricts) for s in sources)
 
     def rows(self, name: str) -> Iterator[Any]:

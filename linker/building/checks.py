@@ -1,27 +1,11 @@
 """What a release must pass before it is switched to, or built upon."""
 
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from dolencia_core.errors import InputError, ReleaseError
 from linker import release_files as names
 from linker.building.merge import Merged
-from linker.release_files import ReleaseFiles
+from linker.release_files import ReleaseFiles, reading
 
 _MOST_LOST = 0.1
-
-
-@contextmanager
-def reading(name: str) -> Iterator[None]:
-    """Report damage in the files of the release ``name``."""
-    try:
-        yield
-    except (OSError, EOFError, ValueError, KeyError, zlib.error) as error:
-        raise ReleaseError(
-            f"The release {name!r} cannot be read ({type(error).__name__}). Check its permissions, activate another "
-            "release, or build it again with: dolencia load --fresh"
-        ) from error
 
 
 def check_counts(files: ReleaseFiles, name: str) -> None:

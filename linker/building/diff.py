@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dolencia_core.terminology import Concept
-from linker.building.checks import reading
-from linker.release_files import ReleaseFiles
+from linker.release_files import ReleaseFiles, reading
 from linker.stores import Store
 
 
@@ -30,9 +29,7 @@ def diff(store: Store, old: str, new: str) -> Diff:
         before = ReleaseFiles(folder).concepts()
     with store.files(new) as folder, reading(new):
         files = ReleaseFiles(folder)
-        after = files.concepts()
-        numbers = range(len(files.manifest().sources))
-        successors = {code: to for number in numbers for code, to in files.rows(f"sources/{number}-retired.jsonl.gz")}
+        after, successors = files.concepts(), files.successors()
     return Diff(
         [concept for code, concept in after.items() if code not in before],
         [(concept, successors.get(code)) for code, concept in before.items() if code not in after],

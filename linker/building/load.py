@@ -11,13 +11,14 @@ from dolencia_core.records import Annotation
 from dolencia_core.terminology import Source
 from linker import release_files as names
 from linker.building.build import write_release
-from linker.building.checks import check_counts, check_losses, reading
+from linker.building.checks import check_counts, check_losses
 from linker.building.merge import merge
 from linker.bundled import STARTER_RELEASE
 from linker.encoder import load_encoder, reopen_encoder
 from linker.memory import Remembered
-from linker.release_files import Manifest, ReleaseFiles
-from linker.stores import Store, checked_name
+from linker.release import read_rankers
+from linker.release_files import Manifest, ReleaseFiles, reading
+from linker.stores import Store, checked_name, name_taken
 
 Reader = Callable[[Set[str]], Source]
 """Reads a terminology of which only a part is wanted. It is told the codes that the release has from elsewhere."""
@@ -82,7 +83,7 @@ def free_name(store: Store, name: str | None) -> str:
         now = datetime.now(UTC).strftime("%Y%m%d-%H%M%S")
         return next(free for free in (now, *(f"{now}-{n}" for n in range(2, len(taken) + 3))) if free not in taken)
     if checked_name(name) in taken:
-        raise ReleaseError(f"The release {name!r} exists, and a release never changes. Choose another --name.")
+        raise name_taken(name)
     return name
 
 
@@ -99,6 +100,8 @@ def _last(store: Store, stack: ExitStack, optional: bool) -> ReleaseFiles | None
     try:
         files = ReleaseFiles(stack.enter_context(store.files(active)))
         check_counts(files, active)
+        with reading(active):
+            read_rankers(files.folder)  # The next release may copy them.
     except ReleaseError:
         if optional:
             return None

@@ -1,13 +1,15 @@
 """Encodes only the strings whose vectors are not at hand."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
 
 from linker.encoder import Encoder, Vectors
-from linker.release_files import ReleaseFiles
+from linker.release_files import DAMAGE, ReleaseFiles
 
 _STRINGS_A_SHARD = 4096
 
@@ -23,9 +25,8 @@ def encode_missing(
     firsts = np.array([first_rows.setdefault(text, row) for row, text in enumerate(texts)], dtype=np.intp)
     vectors = np.zeros((len(texts), encoder.identity.dimensions), np.int8)
     saved = ReleaseFiles(shards) if shards else None
-    done = sorted(path.stem for path in shards.glob("*.npy")) if shards else []
-    resumed = [(saved.rows(f"{name}.gz"), saved.vectors(f"{name}.npy")) for name in done if saved]
-    for old_texts, old_vectors in [*known, *resumed]:
+    done = sorted(shards.glob("*.npy")) if shards else []
+    for old_texts, old_vectors in chain(known, _resumed(done)):
         if not first_rows:
             break
         pairs = [(first_rows.pop(text), old) for old, text in enumerate(old_texts) if text in first_rows]
@@ -45,3 +46,11 @@ def encode_missing(
     repeats = np.flatnonzero(firsts != np.arange(len(texts)))
     vectors[repeats] = vectors[firsts[repeats]]
     return vectors
+
+
+def _resumed(shards: Iterable[Path]) -> Iterator[tuple[list[str], Vectors]]:
+    """One at a time, since each holds a file open. The strings of one that a power cut has damaged are encoded anew."""
+    for path in shards:
+        files = ReleaseFiles(path.parent)
+        with suppress(*DAMAGE):
+            yield list(files.rows(f"{path.stem}.gz")), files.vectors(path.name)

@@ -52,6 +52,8 @@ def open_store(location: str | os.PathLike[str] | None = None) -> Store:
         from linker.stores.elastic import ElasticStore
 
         return ElasticStore(location)
+    if re.search(r"://|^[^/\\]+:\d+/?$", location):  # It is not quoted, since it may hold a password.
+        raise InputError("The store looks like a server's address. Start it with http:// or https://.")
     if location:
         return EmbeddedStore(Path(location).expanduser())
     return EmbeddedStore(user_data_path("dolencia", appauthor=False), with_starter=True)
@@ -72,3 +74,15 @@ def checked_name(name: str) -> str:
 
 def no_such_release(name: str) -> ReleaseError:
     return ReleaseError(f"The store has no release {name!r}. See them with: dolencia releases list")
+
+
+def name_taken(name: str) -> ReleaseError:
+    return ReleaseError(f"The release {name!r} exists, and a release never changes. Choose another --name.")
+
+
+def still_active(name: str) -> ReleaseError:
+    return ReleaseError(f"The release {name!r} is active. Activate another one first.")
+
+
+def store_busy() -> ReleaseError:
+    return ReleaseError("Another load is changing this store. Try again when it has ended.")

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -12,8 +13,8 @@ from dolencia_core.errors import ReleaseError
 from linker.building.checks import check_counts
 from linker.bundled import STARTER_NAME, STARTER_RELEASE
 from linker.release import Release
-from linker.release_files import MANIFEST, Manifest, ReleaseFiles
-from linker.stores import checked_name, no_such_release
+from linker.release_files import DAMAGE, MANIFEST, PATIENT_TEXT, Manifest, ReleaseFiles
+from linker.stores import checked_name, name_taken, no_such_release, still_active, store_busy
 
 
 class EmbeddedStore:
@@ -29,7 +30,7 @@ class EmbeddedStore:
         folders = [*self._built_in.values(), *(path.parent for path in self._releases.glob(f"*/{MANIFEST}"))]
         manifests = []
         for folder in folders:
-            with suppress(FileNotFoundError, ValueError):  # It is being deleted, or it is not whole.
+            with suppress(*DAMAGE):  # It is being deleted, or it is not whole.
                 manifests.append(ReleaseFiles(folder).manifest())
         return sorted(manifests, key=lambda manifest: manifest.created)
 
@@ -48,7 +49,7 @@ class EmbeddedStore:
         try:
             held = FileLock(self._folder / "dolencia-lock").acquire(timeout=0)
         except Timeout:
-            raise ReleaseError("Another load is changing this store. Try again when it has ended.") from None
+            raise store_busy() from None
         with held:
             shutil.rmtree(self.workspace() / "deleted", ignore_errors=True)  # A killed writer may have left it.
             yield
@@ -59,10 +60,14 @@ class EmbeddedStore:
 
     def publish(self, folder: Path) -> None:
         files = ReleaseFiles(folder)
-        name = checked_name(files.manifest().name)
+        manifest = files.manifest()
+        name = checked_name(manifest.name)
         if name in self._built_in or (self._releases / name).exists():
-            raise ReleaseError(f"The release {name!r} exists, and a release never changes. Choose another --name.")
+            raise name_taken(name)
         check_counts(files, name)
+        if manifest.annotations:
+            for path in (folder / file for file in PATIENT_TEXT):
+                path.chmod(path.stat().st_mode & ~stat.S_IRWXO)
         for path in folder.rglob("*"):
             if path.is_file():
                 with path.open("r+b") as file:
@@ -79,7 +84,7 @@ class EmbeddedStore:
 
     def delete(self, name: str) -> None:
         if name == self.active():
-            raise ReleaseError(f"The release {name!r} is active. Activate another one first.")
+            raise still_active(name)
         if name in self._built_in:
             raise ReleaseError(f"The release {name!r} is part of the package, and cannot be deleted.")
         shutil.rmtree(self._existing(name).rename(self.workspace() / "deleted"))

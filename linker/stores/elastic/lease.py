@@ -13,6 +13,7 @@ from typing import Any, Self
 from elasticsearch import Elasticsearch
 
 from dolencia_core.errors import DolenciaError, ReleaseError
+from linker.stores import store_busy
 from linker.stores.elastic.cluster import Cluster
 
 _ID = "writer"
@@ -34,7 +35,7 @@ class Lease:
             time.sleep(0.2)
             seen = self._read()
         if (seen and seen != first) or not self._take(seen):
-            raise ReleaseError("Another load is changing this store. Try again when it has ended.")
+            raise store_busy()
         self._heart.start()
         return self
 

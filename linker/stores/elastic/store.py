@@ -11,11 +11,11 @@ from pathlib import Path
 from platformdirs import user_data_path
 
 import es_mappings
-from dolencia_core.errors import DolenciaError, ReleaseError
+from dolencia_core.errors import DolenciaError
 from linker import release_files as names
 from linker.release import Release
 from linker.release_files import Manifest, ReleaseFiles
-from linker.stores import checked_name, no_such_release
+from linker.stores import checked_name, name_taken, no_such_release, still_active
 from linker.stores.elastic.aliases import ElasticIndex
 from linker.stores.elastic.catalogue import Catalogue, Stored
 from linker.stores.elastic.chunks import download
@@ -74,7 +74,7 @@ class ElasticStore:
         name = checked_name(ReleaseFiles(folder).manifest().name)
         with self._writing() as lease:
             if name in self._catalogue.releases():
-                raise ReleaseError(f"The release {name!r} exists, and a release never changes. Choose another --name.")
+                raise name_taken(name)
             try:
                 stored = fill(self._cluster, self._catalogue, self._catalogue.new_indices(name), folder, lease.renew)
                 lease.renew()
@@ -94,7 +94,7 @@ class ElasticStore:
         with self._writing() as lease:
             indices = self._existing(name).indices
             if name == self.active():
-                raise ReleaseError(f"The release {name!r} is active. Activate another one first.")
+                raise still_active(name)
             lease.renew()
             self._catalogue.drop(indices.files)
             self._catalogue.drop(indices.concepts)

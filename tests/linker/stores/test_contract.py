@@ -1,5 +1,6 @@
 """What both stores promise."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from dolencia_core.cpus import usable_cpus
 from dolencia_core.errors import InputError, ReleaseError
 from dolencia_core.records import Annotation
 from dolencia_core.terminology import Alias, Name
@@ -95,6 +97,16 @@ def test_no_result_depends_on_its_batch_thread_or_process(store, load_tiny):
                 os._exit(2)
     assert all(retrieve(terms[1:2]) == expected[1:2] for _ in range(10))
     assert os.waitpid(child, 0)[1] == 0
+
+
+def test_the_command_s_workers_answer_as_one_process_does(store, store_location, load_tiny, cli, tmp_path):
+    load_tiny(store, "one")
+    notes = [{"id": f"n{n}", "text": f"Ingresa por neumonía hace {n} días."} for n in range(33 * usable_cpus())]
+    (path := tmp_path / "notes.jsonl").write_text("".join(f"{json.dumps(note)}\n" for note in notes))
+    command = ["annotate", str(path), "--store", store_location, "--format", "tsv", "--quiet", "--workers"]
+    forked = subprocess.run([sys.executable, "-m", "dolencia", *command, "2"], capture_output=True, check=True)
+    assert forked.stdout == cli(*command, "1").stdout_bytes
+    assert forked.stdout.count(b"one-1") == len(notes)
 
 
 def test_an_open_release_outlives_a_switch_and_only_an_inactive_one_can_go(store, load_tiny, best_code):
