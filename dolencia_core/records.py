@@ -95,6 +95,8 @@ class Candidate:
         return {
             "code": self.concept.code,
             "display": self.concept.display,
+            "semantic_tag": self.concept.semantic_tag,
+            "model_written": self.concept.model_written,
             "score": round(self.score, 4),
             "alias": self.alias,
             "found_by": list(self.found_by),
@@ -159,6 +161,10 @@ class Provenance:
     release: str
     tagger: str
     edition: str | None = None
+
+    def to_dict(self) -> dict[str, str]:
+        """What every reply names."""
+        return {"release": self.release, "tagger": self.tagger}
 
 
 @dataclass(frozen=True, slots=True)

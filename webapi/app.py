@@ -14,7 +14,7 @@ from webapi.live import LiveAnnotator
 from webapi.logs import log
 from webapi.metrics import CONTENT_TYPE, Metrics
 from webapi.page import blueprint as review_page
-from webapi.routes import Api, named, reply
+from webapi.routes import Api, reply
 
 _METHODS = ("GET", "HEAD", "POST", "OPTIONS")
 
@@ -47,7 +47,7 @@ def create_app(annotator: Annotator | LiveAnnotator, *, api_key: str | None = No
 def _health(live: LiveAnnotator) -> Blueprint:
     routes = Blueprint("health", __name__)
     routes.add_url_rule("/healthz", "alive", lambda: reply({"status": "ok"}))
-    routes.add_url_rule("/readyz", "ready", lambda: reply({"status": "ok", **named(live.current())}))
+    routes.add_url_rule("/readyz", "ready", lambda: reply({"status": "ok", **live.current().provenance.to_dict()}))
     return routes
 
 

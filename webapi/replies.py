@@ -9,18 +9,19 @@ class _Exact(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Concept(_Exact):
+class _Named(_Exact):
     code: str
     display: str | None
     semantic_tag: str | None
     model_written: bool = Field(description="Whether a language model wrote the display. It is then not SNOMED CT's.")
+
+
+class Concept(_Named):
     parents: list[str] = Field([], description="Where a source has them.")
     icd10: list[str] = Field([], description="The WHO's ICD-10 codes, where the map is loaded.")
 
 
-class Candidate(_Exact):
-    code: str
-    display: str | None
+class Candidate(_Named):
     score: float
     alias: str | None = Field(description="The name that matched. Null when only an annotation did.")
     found_by: list[str]

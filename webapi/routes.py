@@ -1,4 +1,4 @@
-"""The routes under /v1."""
+"""The routes that do work: those under /v1, and the one that reads a note dropped on the review page."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,10 +9,12 @@ from flask import Blueprint, Response, g
 from flask import request as http
 from werkzeug.exceptions import NotFound
 
-from dolencia_core.errors import ReleaseError, StoreUnavailableError
+from dolencia_core import limits
+from dolencia_core.errors import ReleaseError, StoreUnavailableError, TooLargeError
 from dolencia_core.formats.fhir import bundle
 from dolencia_core.records import AnnotatedDocument, Failure
 from linker.annotator import Annotator
+from loaders.decoding import decode
 from webapi import parsing
 from webapi.capacity import Capacity
 from webapi.live import LiveAnnotator
@@ -21,13 +23,11 @@ from webapi.offsets import Utf16
 from webapi.problems import FHIR_JSON, FHIR_PATH
 from webapi.requests import BatchRequest, FhirRequest, LinkRequest, NoteRequest, SearchRequest
 
+_NOTE_BYTES = 4 * (limits.NOTE_CHARACTERS + 1)
+
 
 def reply(fields: object, mimetype: str = "application/json") -> Response:
     return Response(orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY), mimetype=mimetype)
-
-
-def named(annotator: Annotator) -> dict[str, str]:
-    return {"release": annotator.provenance.release, "tagger": annotator.provenance.tagger}
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Api:
         routes.post("/v1/link")(self.link)
         routes.get("/v1/concepts")(self.search)
         routes.get("/v1/concepts/<code>")(self.concept)
+        routes.post("/page/text")(self.note_text)
         return routes
 
     def annotate(self) -> Response:
@@ -52,7 +53,7 @@ class Api:
                 results = self._batch(annotator, parsing.with_query(BatchRequest, fields))
             else:
                 results = [self._note(annotator, parsing.with_query(NoteRequest, fields))]
-            return reply({**named(annotator), "documents": [result.to_dict() for result in results]})
+            return reply({**annotator.provenance.to_dict(), "documents": [result.to_dict() for result in results]})
 
     def fhir(self) -> Response:
         with self._annotator() as annotator:
@@ -63,7 +64,7 @@ class Api:
         with self._annotator() as annotator:
             asked = parsing.with_query(LinkRequest, parsing.body(plain=False))
             links = annotator.link(asked.terms, top_k=asked.top_k, min_confidence=asked.min_confidence)
-            return reply({**named(annotator), "terms": [link.to_dict() for link in links]})
+            return reply({**annotator.provenance.to_dict(), "terms": [link.to_dict() for link in links]})
 
     def search(self) -> Response:
         with self._annotator() as annotator:
@@ -78,19 +79,32 @@ class Api:
             raise NotFound("The active release has no concept with that code.")
         return reply({"release": annotator.provenance.release, **concept.to_dict()})
 
+    def note_text(self) -> Response:
+        """A file's text as the commands read it, so that offsets agree between them."""
+        with self._admitted():
+            if len(data := http.get_data()) > _NOTE_BYTES:
+                raise TooLargeError(f"The file is over the limit of {limits.NOTE_CHARACTERS:,} characters. Split it.")
+            return reply({"text": decode(data, "The file")})
+
     @contextmanager
-    def _annotator(self) -> Iterator[Annotator]:
-        """The one annotator of this request. A slow upload holds a place, but no turn."""
+    def _admitted(self) -> Iterator[int]:
+        """This request's threads, once its body is here. A slow upload holds a place, but no turn."""
         with self.capacity.place(), self.metrics.in_progress.track_inprogress():
             parsing.receive()
             with self.capacity.turn() as threads:
-                annotator = self.live.current()
-                g.fields["release"] = annotator.provenance.release
-                try:
-                    yield replace(annotator, threads=threads)
-                except (StoreUnavailableError, ReleaseError):
-                    self.live.doubt()
-                    raise
+                yield threads
+
+    @contextmanager
+    def _annotator(self) -> Iterator[Annotator]:
+        """The one annotator of this request."""
+        with self._admitted() as threads:
+            annotator = self.live.current()
+            g.fields["release"] = annotator.provenance.release
+            try:
+                yield replace(annotator, threads=threads)
+            except (StoreUnavailableError, ReleaseError):
+                self.live.doubt()
+                raise
 
     def _note(self, annotator: Annotator, asked: NoteRequest) -> AnnotatedDocument:
         note = parsing.document(asked, asked.offsets)

@@ -31,12 +31,7 @@ def link(
     annotator = Annotator.load(store, ranker=ranker)
     links = annotator.link(terms, top_k=top_k, min_confidence=min_confidence)
     if format == "json":
-        provenance = annotator.provenance
-        reply = {
-            "release": provenance.release,
-            "tagger": provenance.tagger,
-            "terms": [link.to_dict() for link in links],
-        }
+        reply = {**annotator.provenance.to_dict(), "terms": [link.to_dict() for link in links]}
         click.echo(dumps(reply).encode())
     else:
         click.echo("".join(map(link_table, links)).encode(), nl=False)

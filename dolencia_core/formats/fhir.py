@@ -36,7 +36,7 @@ def bundle(document: AnnotatedDocument, patient: str | None, provenance: Provena
     subject = {"type": "Patient", "identifier": source} if patient is None else {"reference": reference(patient)}
     note = hashlib.sha256(document.text.encode(errors="surrogatepass")).hexdigest()
     bundle_id = uuid.uuid5(uuid.NAMESPACE_URL, f"urn:dolencia:{(subject, source, note)!a}")
-    tags = {"release": provenance.release, "tagger": provenance.tagger}
+    tags = provenance.to_dict()
     meta = {"tag": [{"system": f"urn:dolencia:{name}", "code": _string(code)} for name, code in tags.items()]}
 
     entries = []

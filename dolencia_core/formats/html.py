@@ -38,19 +38,10 @@ def page(documents: Iterable[AnnotatedDocument | Failure], provenance: Provenanc
     script = "".join((FOLDER / name).read_text("utf-8") for name in _SCRIPTS)
     policy = f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)}; base-uri 'none'"
     opening = _OPENING.format(policy=policy, style=style)
-    yield opening + _data({"release": provenance.release, "tagger": provenance.tagger})
+    yield opening + _data(provenance.to_dict())
     for document in documents:
-        yield _data(document.to_dict() if isinstance(document, Failure) else _shown(document))
+        yield _data(document.to_dict() | ({} if isinstance(document, Failure) else {"text": document.text}))
     yield f"<script>{script}</script>\n</body>\n</html>\n"
-
-
-def _shown(document: AnnotatedDocument) -> dict[str, Any]:
-    """With the note and its candidates' concepts, since the file has no service to ask."""
-    mentions = [
-        mention.to_dict() | {"candidates": [c.concept.to_dict() | c.to_dict() for c in mention.candidates]}
-        for mention in document.mentions
-    ]
-    return {"id": document.id, "text": document.text, "mentions": mentions}
 
 
 def _data(fields: dict[str, Any]) -> str:

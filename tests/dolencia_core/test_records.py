@@ -7,6 +7,7 @@ MENTION = Mention("podagra", (GOUT,), 0.912345, (Candidate(GOUT, 0.912345, "gota
 
 
 def test_a_document_has_the_published_shape():
+    named = {"code": GOUT.code, "display": "gota", "semantic_tag": "disorder", "model_written": True}
     assert AnnotatedDocument("n1", "Niega podagra", (MENTION,)).to_dict() == {
         "id": "n1",
         "mentions": [
@@ -14,11 +15,9 @@ def test_a_document_has_the_published_shape():
                 "start": 6,
                 "end": 13,
                 "text": "podagra",
-                "concepts": [{"code": GOUT.code, "display": "gota", "semantic_tag": "disorder", "model_written": True}],
+                "concepts": [named],
                 "confidence": 0.9123,
-                "candidates": [
-                    {"code": GOUT.code, "display": "gota", "score": 0.9123, "alias": "gota", "found_by": ["dense"]}
-                ],
+                "candidates": [named | {"score": 0.9123, "alias": "gota", "found_by": ["dense"]}],
                 "assertion": {
                     "negated": True,
                     "uncertain": False,

@@ -330,7 +330,7 @@ def test_markup_stays_text(page):
     add(page, MARKUP)
     pick(page, EMBOLISM, "embolia pulmonar")
     expect(page.locator("li.open .concepts")).to_contain_text(MARKUP)
-    expect(page.locator(".why", has_text=f"matches “{TERMS[EMBOLISM]}”")).to_be_visible()
+    expect(page.locator(".why", has_text=f"matches “{TERMS[EMBOLISM]}”").first).to_be_visible()
     assert page.locator(".note").text_content() == text
     assert page.locator("img, b").count() == 0
 
@@ -355,7 +355,7 @@ def test_the_key_is_asked_for_and_nothing_is_stored(visit, small):
 
         assert page.evaluate(STORED) == [0, 0, "", None, 0, 0, 0]
         assert (page.url, page.title(), page.input_value("#key")) == (url, "Dolencia", "")
-        assert not re.search(f"neumon|zorplax|{KEY}", " ".join(asked))
+        assert not re.search(f"neumon|zorplax|{PNEUMONIA}|{KEY}", " ".join(asked))
         fields = page.locator("textarea, .note, [type=search]")
         assert fields.evaluate_all("all => all.map(field => field.spellcheck || field.translate)") == [False] * 3
         page.reload()

@@ -140,6 +140,12 @@ def test_a_problem_says_why_and_quotes_nothing(client, path, request_, status, h
     assert MARKER not in reply.text
 
 
+def test_a_dropped_file_counts_against_capacity(client, annotator):
+    assert client.post("/page/text", data=NOTE.encode("cp1252")).json == {"text": NOTE}
+    refusal = create_app(annotator, capacity=0).test_client().post("/page/text", data=NOTE)
+    assert (refusal.status_code, refusal.headers["Retry-After"]) == (503, "1")
+
+
 def test_an_unforeseen_exception_is_logged_without_its_message(annotator, caplog):
     class Faulty:
         name = "faulty"

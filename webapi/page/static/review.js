@@ -9,7 +9,6 @@ export class Review {
   #exported;
   #onChange;
   #history = [];
-  #concepts = new Map();
   #span = null;
   #hint = el("p", { id: "add-hint" });
   #addButton = el("button.button", { type: "button", onclick: reported(() => this.#add()) });
@@ -121,30 +120,14 @@ export class Review {
 
   /** A button that picks the candidate, and one that joins it to the chosen concepts as a composite. */
   #choice(mention, candidate, chosen) {
-    const described = this.#described(candidate);
-    const pick = (kept) => async () => this.#recode(mention, [...kept, await described]);
+    const { code, display, semantic_tag, model_written } = candidate; // Its score does not go with it.
+    const pick = (kept) => () => this.#recode(mention, [...kept, { code, display, semantic_tag, model_written }]);
     const button = el("button.candidate", { type: "button", onclick: pick([]) }, candidateFacts(candidate, chosen));
-    button.ariaBusy = true;
-    described.then((concept) => {
-      button.ariaBusy = false;
-      button.replaceChildren(...candidateFacts({ ...concept, ...candidate }, chosen));
-      this.view.footnote(concept);
-    });
+    this.view.footnote(candidate);
     const title = say("combine", candidate.display ?? candidate.code);
     const join = el("button.join", { type: "button", title, ariaLabel: title, onclick: pick(mention.concepts) }, "+");
     join.disabled = chosen || !mention.concepts.length;
     return [button, join];
-  }
-
-  /** A candidate's concept, which says whether its name is model-written. Without it, one can still be picked. */
-  async #described(candidate) {
-    const { code, display, semantic_tag, model_written } = candidate;
-    if (model_written !== undefined) return { code, display, semantic_tag, model_written }; // Not a search's score.
-    if (!this.#concepts.has(code)) this.#concepts.set(code, service.concept(code));
-    return this.#concepts.get(code).catch(() => {
-      this.#concepts.delete(code);
-      return { code, display };
-    });
   }
 
   /** The query goes in a URL, so the field never starts with the note's words. */

@@ -15,7 +15,6 @@ export const annotate = (text, mentions) =>
 
 export const readFile = async (file) => (await call("page/text", { method: "POST", body: file })).text;
 export const search = async (q) => (await call(`v1/concepts?${new URLSearchParams({ q, limit: 8 })}`)).concepts;
-export const concept = (code) => call(`v1/concepts/${encodeURIComponent(code)}`);
 
 async function call(path, request = {}) {
   const sent = key;
