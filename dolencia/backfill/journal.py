@@ -18,6 +18,7 @@ PRAGMA locking_mode = EXCLUSIVE;
 BEGIN EXCLUSIVE;
 CREATE TABLE IF NOT EXISTS progress (id INTEGER PRIMARY KEY, state TEXT);
 CREATE TABLE IF NOT EXISTS uncoded (normal TEXT PRIMARY KEY, term, mentions, documents, best_code, best_display);
+CREATE TABLE IF NOT EXISTS names (name TEXT PRIMARY KEY) WITHOUT ROWID;
 COMMIT;
 """
 
@@ -69,9 +70,13 @@ class Journal:
         return Progress(**json.loads(row[0])) if row else None
 
     def save(self, progress: Progress) -> None:
-        """Commit the progress together with the terms counted since the last time."""
+        """Commit the progress together with the terms counted and the names claimed since the last time."""
         self._database.execute("REPLACE INTO progress VALUES (1, ?)", [json.dumps(asdict(progress))])
         self._database.commit()
+
+    def claim(self, name: str) -> bool:
+        """Whether no earlier note of the run has taken ``name``."""
+        return bool(self._database.execute("INSERT OR IGNORE INTO names VALUES (?)", [name]).rowcount)
 
     def count_uncoded(self, document: AnnotatedDocument) -> None:
         seen = set()

@@ -101,6 +101,9 @@ class Run:
             for document, _ in results:
                 if isinstance(document, AnnotatedDocument):
                     stem = brat.file_stem(document.id)
+                    if not journal.claim(brat.stem_key(stem)):
+                        stem = brat.spare_stem(document.id)
+                        self.warn(f"{document.id}: some disks cannot tell this id from an earlier one. See {stem}.ann.")
                     (self._draft / f"{stem}.txt").write_bytes(document.text.encode())
                     (self._draft / f"{stem}.ann").write_bytes(brat.standoff(document).encode())
 

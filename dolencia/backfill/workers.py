@@ -19,8 +19,10 @@ from dolencia_core.records import AnnotatedDocument, Document, Failure, Provenan
 from linker.annotator import Annotator
 from linker.batches import batched
 from linker.linking import Options
+from ner_model.tagger import CompactReader
 
 _CPUS_A_WORKER = 2
+_SPACY_ON_TORCH = {"spacy_transformers", "spacy_curated_transformers"}
 _own: ContextVar[Annotator] = ContextVar("annotator")  # Set only in a worker.
 
 
@@ -35,8 +37,7 @@ class Workers:
 
     def annotate(self, notes: Iterable[Document | Failure]) -> Generator[AnnotatedDocument | Failure, None, None]:
         """Stream results in the order given."""
-        # A hub model spreads its own work, and a copy for each worker would fill a GPU.
-        count = self.count or (1 if "torch" in sys.modules else max(1, self.annotator.threads // _CPUS_A_WORKER))
+        count = self.count or default_count(self.annotator)
         if count == 1:
             yield from self.annotator.annotate_many(notes, **asdict(self.options))
             return
@@ -48,7 +49,7 @@ class Workers:
             yield from self.annotator.annotate_many(chain(*first), **asdict(self.options))
             return
 
-        forks = _can_fork()
+        forks = _can_fork(self.annotator)
         pool = ProcessPoolExecutor(
             len(first),
             multiprocessing.get_context("fork" if forks else "spawn"),
@@ -64,9 +65,23 @@ class Workers:
             pool.shutdown(cancel_futures=True)
 
 
-def _can_fork() -> bool:
+def default_count(annotator: Annotator) -> int:
+    """A copy of a hub model for each worker would fill a GPU."""
+    return 1 if _runs_on_torch(annotator) else max(1, annotator.threads // _CPUS_A_WORKER)
+
+
+def _can_fork(annotator: Annotator) -> bool:
     """torch's threads do not survive a fork."""
-    return sys.platform == "linux" and "torch" not in sys.modules
+    return sys.platform == "linux" and not _runs_on_torch(annotator)
+
+
+def _runs_on_torch(annotator: Annotator) -> bool:
+    """That torch is imported says nothing: spaCy imports it wherever it is installed."""
+    return (
+        annotator.release.manifest.encoder.kind == "hub"
+        or not isinstance(annotator.tagger.reader, CompactReader)
+        or not _SPACY_ON_TORCH.isdisjoint(sys.modules)
+    )
 
 
 def _start(inherited: Annotator | None) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import count
 from urllib.parse import quote
@@ -22,8 +23,20 @@ _LONGEST_NAME = 200
 def file_stem(id: str) -> str:
     """A name of its own for each id, which leads into no other folder. Unsafe characters are percent-encoded."""
     stem = _UNSAFE.sub(lambda found: "%2E" if found[0] == "." else quote(found[0], safe=""), id)
-    if len(stem.encode()) <= _LONGEST_NAME:
-        return stem
+    return stem if len(stem.encode()) <= _LONGEST_NAME else _with_digest(stem, id)
+
+
+def spare_stem(id: str) -> str:
+    """For an id whose ``file_stem`` has the ``stem_key`` of an earlier one."""
+    return _with_digest(file_stem(id), id)
+
+
+def stem_key(stem: str) -> str:
+    """Names with one key are one file on Windows or macOS, which ignore case or how an accent is composed."""
+    return unicodedata.normalize("NFD", unicodedata.normalize("NFD", stem).upper().casefold())
+
+
+def _with_digest(stem: str, id: str) -> str:
     return f"{stem[:40]}%{hashlib.sha256(id.encode()).hexdigest()[:32]}"
 
 

@@ -5,6 +5,8 @@ import sys
 import time
 from contextlib import closing
 from dataclasses import replace
+from types import ModuleType
+from unicodedata import normalize
 
 import pytest
 
@@ -12,7 +14,7 @@ from dolencia import Annotator
 from dolencia.backfill.journal import Journal
 from dolencia.backfill.run import Run
 from dolencia.backfill.targets import JOURNAL, Target
-from dolencia.backfill.workers import Workers
+from dolencia.backfill.workers import Workers, _can_fork, default_count
 from dolencia_core.errors import InputError
 from dolencia_core.records import Document, Failure, Span
 from linker.linking import Options
@@ -61,6 +63,18 @@ def test_a_resumed_run_writes_what_a_whole_one_does(run, tmp_path, monkeypatch, 
     assert (progress.notes, progress.failures, progress.mentions, progress.coded) == (10, 1, 18, 9)
     assert files(tmp_path / "b") == files(tmp_path / "a")
     assert "xqzv,9,9" in resumed.uncoded.read_text(encoding="utf-8")
+
+
+def test_brat_names_differ_on_a_disk_that_ignores_case_even_across_a_resume(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("dolencia.backfill.run._SECONDS_A_SAVE", 0)
+    notes = [Document(id, id, ()) for id in ("Peña", "PEÑA", "peña", "Pen\u0303a", "Pena")]
+    target = Target("brat", tmp_path, resume=True)
+    with pytest.raises(KeyboardInterrupt):
+        run(target, notes, stop_after=1)
+    run(target, notes)
+    texts = {normalize("NFC", path.stem).lower(): path.read_text("utf-8") for path in tmp_path.glob("*.txt")}
+    assert sorted(texts.values()) == sorted(note.text for note in notes)
+    assert (texts["peña"], texts["pena"]) == ("Peña", "Pena")
 
 
 def test_a_run_reads_only_a_little_ahead_of_its_output(annotator, tmp_path):
@@ -130,7 +144,16 @@ def test_a_killed_run_on_two_workers_resumes_with_nothing_lost_or_doubled(cli, a
 
 
 def test_workers_that_cannot_fork_give_the_same_results(annotator, monkeypatch):
-    monkeypatch.setattr("dolencia.backfill.workers._can_fork", lambda: False)
+    monkeypatch.setattr("dolencia.backfill.workers._can_fork", lambda annotator: False)
     notes = [*NOTES, *(Document(f"m{n}", "Tiene asma.") for n in range(40))]
     workers = Workers(replace(annotator, threads=2), Annotator.load, Options(), 2)
     assert list(workers.annotate(notes)) == list(annotator.annotate_many(notes))
+
+
+def test_only_a_hub_model_keeps_a_run_to_one_process(annotator, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", sys.modules.get("torch") or ModuleType("torch"))
+    bundled, manifest = replace(annotator, threads=8), annotator.release.manifest
+    assert (default_count(bundled), _can_fork(bundled)) == (4, sys.platform == "linux")
+    on_hub = replace(annotator.release, manifest=replace(manifest, encoder=replace(manifest.encoder, kind="hub")))
+    for hub in (replace(bundled, release=on_hub), replace(bundled, tagger=replace(bundled.tagger, reader=object()))):
+        assert (default_count(hub), _can_fork(hub)) == (1, False)
