@@ -18,8 +18,9 @@ from dolencia_core.scoring import (
     score_document,
     total,
 )
+from loaders.codes import checked_code
 from loaders.corpus import document_key, read_annotations
-from loaders.tables import is_header, read_text
+from loaders.tables import is_header, read_table, read_text
 
 
 class Figures(NamedTuple):
@@ -112,8 +113,16 @@ def compare(gold: Path, predictions: Path, valid_codes: Collection[str] | None =
 
 
 def read_valid_codes(path: Path) -> set[str]:
-    """One code a line, or the first column of a gazetteer."""
-    return {line.split(maxsplit=1)[0] for line in read_text(path).splitlines() if line.strip()}
+    """A table's ``code`` column or, with no such header, what each line starts with."""
+    lines = read_text(path).splitlines()
+    if any(is_header(line, ["code"]) for line in lines[:100]):
+        cells = [(number, row["code"]) for number, row in read_table(path, ["code"])]
+    else:
+        cells = [(number, line.split()[0]) for number, line in enumerate(lines, 1) if line.strip()]
+    codes = {checked_code(cell, f"{path}, line {number}") for number, cell in cells if cell}
+    if not codes:
+        raise InputError(f"{path} holds no codes. Give one a line, or a table with a code column.")
+    return codes
 
 
 def _read(path: Path) -> list[Annotation]:

@@ -55,9 +55,22 @@ def test_it_scores_both_tasks_with_or_without_the_prefix(cli, evaluate, files):
     assert re.search(r"linking, strict +0.2500 +0.2000 +0.2222 ", cli("evaluate", *files).stdout)
 
 
-def test_valid_codes_may_be_a_gazetteer(evaluate, files, tmp_path):
-    (tmp_path / "codes.tsv").write_text(f"code\tterm\n{DIABETES}\tdiabetes\nB\tgota\n")
+@pytest.mark.parametrize(
+    "codes",
+    ["{}\nB\n", "code\tterm\n{}\tdiabetes\nB\tgota\n", 'Lista\r\nTerm;Code\r\n"diabetes; DM";{}\r\ngota;B\r\n'],
+    ids=["list", "gazetteer", "excel"],
+)
+def test_valid_codes_may_be_a_gazetteer(evaluate, files, tmp_path, codes):
+    (tmp_path / "codes.tsv").write_bytes(codes.format(DIABETES).encode())
     assert measures(evaluate(*files, "--valid-codes", tmp_path / "codes.tsv")["linking"])[:2] == [1, 0.5]
+
+
+@pytest.mark.parametrize(("codes", "message"), [("B\n1.23457E+14\n", "line 2"), ("code\tterm\n", "holds no codes")])
+def test_valid_codes_that_would_score_wrongly_are_refused(cli, files, tmp_path, codes, message):
+    (tmp_path / "codes.tsv").write_text(codes)
+    result = cli("evaluate", *files, "--valid-codes", tmp_path / "codes.tsv")
+    assert result.exit_code == 1
+    assert message in result.stderr
 
 
 def test_linking_is_null_without_a_code_column_and_zero_when_all_abstain(evaluate, table):
