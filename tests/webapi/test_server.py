@@ -169,6 +169,31 @@ def test_it_follows_a_load_and_a_rollback_and_never_mixes_releases(serve, tmp_pa
     service.stop()
 
 
+@pytest.mark.slow
+def test_it_answers_503_while_elasticsearch_is_down_and_then_recovers(serve, new_server):
+    def answers():
+        asked = [("/readyz", None), ("/v1/concepts?q=asma", None), ("/v1/annotate", {"text": "Tiene asma."})]
+        return [service.call(path, body) for path, body in asked]
+
+    with new_server() as server:
+        server.wait()
+        load(open_store(server.url), [Source("local", "gazetteer", [Entry(CODES["one"], (Name("asma"),))])], name="one")
+        service = serve("--store", server.url, "--workers", 1)
+        before, workers = answers(), service.workers()
+        assert [status for status, _ in before] == [200] * 3
+
+        server.kill()
+        until(lambda: service.call("/readyz")[0] == 503)
+        assert [status for status, _ in answers()] == [503] * 3
+        assert service.call("/healthz")[0] == 200
+
+        server.start()
+        server.wait()
+        until(lambda: service.call("/readyz")[0] == 200)
+        assert (answers(), service.workers()) == (before, workers)
+        service.stop()
+
+
 def test_what_cannot_be_served_is_refused_before_serving(cli, service, tmp_path):
     for arguments, environment, hint in [
         (["--host", "0.0.0.0", "--store", tmp_path], {}, "Set DOLENCIA_API_KEY"),
