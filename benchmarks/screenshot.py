@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 from flask import Flask
-from playwright.sync_api import Browser, expect, sync_playwright
+from playwright.sync_api import Browser, sync_playwright
 from werkzeug.serving import make_server
 
 from dolencia import Annotator
@@ -61,7 +61,6 @@ def main(output: Path, language: str, mention: str, store: str | None) -> None:
         page.goto(url)
         page.set_input_files("#file", _DOCS / "examples" / "nota.txt")
         page.locator("mark", has_text=mention).first.click()
-        expect(page.locator(".candidate[aria-busy=true]")).to_have_count(0, timeout=30_000)
         page.locator("li.open").evaluate(_TIDY)
         page.mouse.move(0, 0)
         page.screenshot(path=output)

@@ -1,5 +1,7 @@
 """The ``dolencia`` command. Each subcommand imports its libraries when it runs."""
 
+import gc
+
 import click
 
 from dolencia.commands.annotate import annotate
@@ -33,6 +35,7 @@ class _Group(click.Group):
 @click.version_option(package_name="dolencia")
 def main() -> None:
     """Find diseases in Spanish clinical text and link them to SNOMED CT."""
+    gc.set_threshold(50_000)  # Imports and releases make many lasting objects, which the default would scan too often.
 
 
 main.add_command(annotate)

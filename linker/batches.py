@@ -17,6 +17,8 @@ def check_document(document: Document) -> None:
     length = len(document.text)
     if length > limits.NOTE_CHARACTERS:
         raise TooLargeError(f"The note has {length:,} characters; the limit is {limits.NOTE_CHARACTERS:,}. Split it.")
+    if len(document.mentions or ()) > limits.NOTE_MENTIONS:
+        raise TooLargeError(f"The note is given more than the limit of {limits.NOTE_MENTIONS:,} mentions. Split it.")
     for span in document.mentions or ():
         if not all(isinstance(offset, Integral) for offset in (span.start, span.end)):
             raise InputError("A mention's offsets are not whole numbers. Give its start and end as integers.")

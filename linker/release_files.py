@@ -9,9 +9,11 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
+from sys import intern
 from typing import Any, Self
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from dolencia_core.errors import ReleaseError
@@ -96,14 +98,15 @@ class ReleaseFiles:
         return Manifest.from_json((self.folder / MANIFEST).read_bytes())
 
     def concepts(self) -> dict[str, Concept]:
-        return {row[0]: Concept(*row[:4], tuple(row[4]), tuple(row[5]), row[6]) for row in self.rows(CONCEPTS)}  # type: ignore[call-arg]
+        return {
+            code: Concept(code, display, tag, source, tuple(parents), tuple(icd10), share)
+            for code, display, tag, source, parents, icd10, share in self.rows(CONCEPTS)
+        }
 
     def aliases(self) -> Iterator[Alias]:
         """In the order of ``vectors``."""
-        shared: dict[str, str] = {}
-        share = shared.setdefault
         for code, text, normal, language, source, preferred in self.rows(ALIASES):
-            yield Alias(share(code, code), text, normal, share(language, language), share(source, source), preferred)
+            yield Alias(intern(code), text, normal, intern(language), intern(source), preferred)
 
     def vectors(self, name: str = VECTORS) -> Vectors:
         """Mapped, not read, so that workers share them."""
@@ -139,7 +142,7 @@ class ReleaseFiles:
         """Each line of the file is a block of rows."""
         with gzip.open(self.folder / name) as file:
             for line in file:
-                yield from json.loads(line)
+                yield from orjson.loads(line)
 
     def write_rows(self, name: str, rows: Iterable[Sequence[object]]) -> None:
         (self.folder / name).parent.mkdir(exist_ok=True)

@@ -45,7 +45,7 @@ class CompactReader:
         ids, shapes, sizes = self.speller.inputs(words)
         counts = np.array(sizes)
         totals = np.add.reduceat(self.run(ids=ids, shapes=shapes)[1:-1], counts.cumsum() - counts)
-        return (totals / counts[:, None]).astype(np.float32)
+        return np.asarray(totals / counts[:, None], np.float32)
 
 
 @dataclass(frozen=True)

@@ -72,6 +72,7 @@ def _open_history(words: list[str], marks: list[Mark], last: int) -> Mark | None
 
 
 def _assertion(words: Words, cues: dict[str, Mark]) -> Assertion:
-    """A relative's disease is no part of the patient's own history."""
-    kinds = [kind for kind in ASSERTION_KINDS if kind in cues and not (kind == "historical" and "family" in cues)]
+    """A relative's disease is no part of the patient's own history, and nor is one that may come."""
+    own = cues.keys().isdisjoint({"family", "hypothetical"})
+    kinds = [kind for kind in ASSERTION_KINDS if kind in cues and (own or kind != "historical")]
     return Assertion(tuple(words.cue(kind, cues[kind].first, cues[kind].last) for kind in kinds))

@@ -134,14 +134,19 @@ class _Walk:
 
     def _leaves_the_family(self, scope: Scope, at: int) -> bool:
         mark = self.marks[at]
+        if "verb" in mark.roles and self.words[mark.first - 2 : mark.first] == [",", "se"]:
+            # "Dada la historia familiar, se diagnosticó" is of the patient, and "en la madre, se halló" is not.
+            return "relative" not in scope.cue.roles or mark.first - 2 > scope.cue.last
         if "relative" in scope.cue.roles:
-            return bool(mark.roles & ({"now", "pause"} if scope.found else {"tells"}))
+            if scope.found:
+                return bool(mark.roles & {"now", "pause"}) and "same_subject" not in mark.roles
+            return "tells" in mark.roles and self.words[mark.first - 1] != "se"
         # With no relative named, "…, diagnosticada de" and "…, con" go back to the patient.
         resumes = "suffers" in mark.roles or self.words[mark.first] == "con"
         return scope.found and resumes and self.words[mark.first - 1] == ","
 
     def _is_new_clause(self, scope: Scope, at: int) -> bool:
-        return self.words[self.marks[at].first - 1] in (("se", "y", ",") if scope.found else ("se",))
+        return self.words[self.marks[at].first - 1] in (("se", "y", "ni", ",") if scope.found else ("se",))
 
     def _end(self, kind: str, spare: bool = False) -> None:
         self.scopes.pop(kind, None)
@@ -205,7 +210,11 @@ class _Walk:
     def _is_subject(self, at: int) -> bool:
         """Whether the note speaks of this relative, rather than of who came along or told the story."""
         before = self._before(at).roles
-        if before.isdisjoint({"companion", "tells"}):
+        if "household" in before:  # "Casada, con un hijo con asma", but "casada con dos hijos, con asma".
+            after = [m for m in self.marks[at + 1 : at + 6] if "filler" not in m.roles and self.words[m.first] != "con"]
+            if after and after[0].roles is MENTION:
+                return True
+        if before.isdisjoint({"companion", "household", "tells"}):
             return True
         if "cause" in before and self.words[self.marks[at].first - 1] == "por":  # "Cesárea por madre con".
             return True

@@ -7,7 +7,13 @@ from ner_model.assertion.sentences import MENTION
 
 _KINDS = ("negated", "uncertain", "historical", "family")
 _TRAILING = frozenset(
-    {"date", "relative", "minus", *(f"{place}_{kind}" for place in ("after", "last") for kind in _KINDS)}
+    {
+        "date",
+        "relative",
+        "denied_family",
+        "minus",
+        *(f"{place}_{kind}" for place in ("after", "last") for kind in _KINDS),
+    }
 )
 _BARRIERS = frozenset({"contrast", "except", "presupposes", "verb", "arrival", "now", "pause", "negated", "uncertain"})
 _BETWEEN = frozenset({":", "[", "=", "-"})
@@ -25,6 +31,8 @@ def trailing(words: Sequence[str], marks: Sequence[Mark]) -> Iterator[tuple[Mark
         before = marks[max(0, at - _LOOK_BACK) : at][::-1]
         if "minus" in cue.roles and any("minus" in m.roles and not _kind(words, m) for m in before):
             continue
+        if "denied_family" in cue.roles and not any("negated" in mark.roles for mark in before[:4]):
+            continue
         if "date" in cue.roles:
             mentions = _dated(words, cue, before)
         elif "relative" in cue.roles:
@@ -40,7 +48,7 @@ def trailing(words: Sequence[str], marks: Sequence[Mark]) -> Iterator[tuple[Mark
 def _kind(words: Sequence[str], cue: Mark) -> str | None:
     if "date" in cue.roles:
         return "historical"
-    if "relative" in cue.roles:
+    if cue.roles & {"relative", "denied_family"}:
         return "family"
     following = words[cue.last] if cue.last < len(words) else "."
     if "minus" in cue.roles:
@@ -55,6 +63,8 @@ def _adjacent(words: Sequence[str], cue: Mark, edge: int, before: Sequence[Mark]
     mentions = [mark for mark in before if mark.roles is MENTION]
     found: list[Mark] = []
     while edge > 0 and not (found := [mention for mention in mentions if mention.first < edge <= mention.last]):
+        if edge > 3 and words[edge - 3 : edge : 2] == ["[", "]"] and words[edge - 2].isalpha():
+            return [m for m in mentions if m.last == edge - 3 or m.first == edge - 2]  # "Lupus (LES) materno".
         if edge - 1 not in fillers and words[edge - 1] not in _BETWEEN:
             return []
         edge -= 1

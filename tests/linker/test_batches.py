@@ -57,3 +57,8 @@ def test_batches_keep_the_order_and_stay_small(documents):
     for batch in batches:
         assert 0 < len(batch) <= 32
         assert sum(len(getattr(document, "text", "")) for document in batch[:-1]) < 16_000
+
+
+def test_too_many_given_mentions_are_refused():
+    result = screened(Document("n", "asma", (Span(0, 4),) * (limits.NOTE_MENTIONS + 1)))
+    assert result == Failure("n", "The note is given more than the limit of 100,000 mentions. Split it.")
