@@ -1,4 +1,4 @@
-from benchmarks.assertion import model_labelled, nubes_gold, rows
+from benchmarks.assertion import model_labelled, nubes_gold, read_reports, rows
 from dolencia_core.records import Span
 
 BRAT = """T1\tNegSynMarker 6 9\tsin
@@ -18,6 +18,14 @@ def test_disorders_take_their_scope_and_other_mentions_are_affirmed():
 def test_a_row_gives_precision_recall_and_f1():
     results = [({"family"}, {"family"}), ({"family"}, set()), (set(), set())]
     assert list(rows("notes", ["family"], results)) == ["| notes | family | 2 of 3 | 1.000 | 0.500 | 0.667 |"]
+
+
+def test_every_labelled_mention_is_whole_words_of_a_public_report(shared_data):
+    texts = read_reports(shared_data)
+    for name, gold in model_labelled().items():
+        text = texts[f"{name}.txt"]
+        for span in gold:
+            assert text[span.start].isalnum() and not text[span.start - 1].isalpha(), (name, span)
 
 
 def test_each_kind_has_enough_labelled_mentions():
