@@ -116,7 +116,9 @@ def linking(name: str, annotator: Annotator, gold: list[Annotation], texts: Mapp
     rows = [measures(step, total(answer.score for answer in answers)) for step, answers in steps.items()]
     table(f"Gold mentions, {name}", ["step", "precision", "accuracy", "F1"], rows)
     error = calibration_error(reliability((a.confidence or 0.0, a.right) for a in whole))
-    print(f"\nTop 10: {score_at(10, whole).recall:.3f}. Calibration error: {error:.3f}. {figures(whole)}")
+    low, high = figures(whole).intervals["recall"]
+    print(f"\nAccuracy, 95% interval: {low:.3f} to {high:.3f}.", end=" ")
+    print(f"Top 10: {score_at(10, whole).recall:.3f}. Calibration error: {error:.3f}.")
     rows = [measures(str(least), score_linking(gold, annotate(annotator, texts, least))) for least in (0.3, 0.5)]
     table(f"End to end, {name}", ["least confidence", "precision", "recall", "F1"], rows)
 

@@ -4,10 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from linker.ranking import Ranking
+from linker.ranking import Ranked, Ranking
 from linker.reading import Reading
 
 _SURE = 0.5
+_OTHER_READING = 0.1
 _ECHO_ODDS = 0.55  # A doubtful short mention may mean the fuller one before it. Annotators leave a plain one as it is.
 
 
@@ -25,9 +26,14 @@ def choose(reading: Reading, rankings: Mapping[str, Ranking]) -> Ranking:
     if reading.fuller and whole.confidence < _SURE:
         rivals.append(_scaled(rankings[reading.fuller], _ECHO_ODDS))
     best = max(filter(None, [whole, *rivals]), key=_strength)
-    shown = {candidate.code: candidate for candidate in [*best.candidates[: len(best.codes)], *whole.candidates][::-1]}
-    order = dict.fromkeys([*best.codes, *(candidate.code for candidate in whole.candidates)])
-    return replace(best, candidates=tuple(shown[code] for code in order))
+    # Whichever reading wins, a reviewer sees the best concept of each of the others.
+    others = [rankings[term] for term in (*reading.terms, *filter(None, [reading.fuller]))]
+    runners_up = [c._replace(score=c.score * _OTHER_READING) for other in others for c in other.candidates[:1]]
+    rest = sorted([*whole.candidates, *runners_up], key=lambda candidate: -candidate.score)
+    shown: dict[str, Ranked] = {}
+    for candidate in [*best.candidates[: len(best.codes)], *rest]:
+        shown.setdefault(candidate.code, candidate)
+    return replace(best, candidates=tuple(shown.values()))
 
 
 def _strength(ranking: Ranking) -> float:

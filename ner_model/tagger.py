@@ -77,12 +77,14 @@ class Tagger:
 
 
 def clean_up(words: Sequence[str], start: int, end: int) -> tuple[int, int]:
-    """Cut a mention at a line break, unless its sentence plainly runs on, and strip the signs at its ends."""
+    """Cut a mention at a line break, unless its sentence plainly runs on, and mend the signs at its ends."""
     while start < end and not words[start][0].isalnum():
         start += 1
     end = next((at for at in range(start, end - 1) if words[at] == LINE_BREAK and not words[at + 1].islower()), end)
     while start < end and not words[end - 1][0].isalnum() and not _belongs(words[start:end]):
         end -= 1
+    if start < end < len(words) and words[end] == ")" and _belongs(words[start : end + 1]):
+        end += 1
     return start, end
 
 

@@ -45,6 +45,8 @@ def _overridden(settings: Settings, given: dict[str, Any]) -> Settings:
 @click.option(
     "--development", type=options.FILE, help="Ids of the documents that choose the epoch; by default a tenth."
 )
+@click.option("--final", is_flag=True, help="Train on every document, and keep the last epoch.")
+@click.option("--start", type=options.FOLDER, help="Go on from the weights of an earlier run's output folder.")
 @click.option("--hold-out", type=options.FILE, help="Ids of documents to leave out.")
 @click.option("--replace-mentions/--keep-mentions", default=True, help="Swap some mentions for the starter's names.")
 @click.option("--preset", type=click.Choice(["compact", "paper"]), default="compact", help="Sets the options below.")
@@ -67,6 +69,8 @@ def ner(
     extra: tuple[tuple[Path, float], ...],
     marked: tuple[tuple[Path, float], ...],
     development: Path | None,
+    final: bool,
+    start: Path | None,
     hold_out: Path | None,
     replace_mentions: bool,
     preset: str,
@@ -75,6 +79,8 @@ def ner(
     **given: Any,
 ) -> None:
     """Fine-tune a hub encoder into a compact int8 tagger, for use with --ner."""
+    if (final and development) or (grid and (final or start)):
+        raise click.UsageError("--final takes no --development, and --grid takes neither --final nor --start.")
     _need_torch()
     from linker.bundled import STARTER_TSV
     from loaders.corpus import read_corpus, read_document_keys
@@ -87,7 +93,8 @@ def ner(
     corpora = [Corpus(main)]
     corpora += [Corpus(read_corpus([path], texts), share) for path, share in extra]
     corpora += [Corpus(read_corpus([path], texts), share, marked=True) for path, share in marked]
-    chosen = read_document_keys(development) if development else {text.id for text in main[9::10]}
+    tenth = set() if final else {text.id for text in main[9::10]}
+    chosen = read_document_keys(development) if development else tenth
     choosing = [text for corpus in corpora for text in corpus.texts if text.id in chosen]
     if (development or grid) and not choosing:
         raise InputError("No annotated document is left to choose the model on. Check the ids in --development.")
@@ -101,7 +108,7 @@ def ner(
         fixed = {name for name, value in given.items() if value is not None}
         score = grid_search(corpora, choosing, names, settings, schedule, fixed, out)
     else:
-        score = train_tagger(corpora, choosing, names, settings, schedule, out)
+        score = train_tagger(corpora, choosing, names, settings, schedule, out, start)
     click.echo(f"Wrote the tagger to {out}." + ("" if score is None else f" Development F1: {score:.3f}."))
 
 

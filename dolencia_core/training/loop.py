@@ -21,6 +21,7 @@ Model = TypeVar("Model", bound=nn.Module)
 
 log = logging.getLogger(__name__)
 _AVERAGE_EVERY = 8
+_NOISE = 0.002  # A later epoch that is this close to the best is as good, and has learned more of the other corpora.
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def fit(
             result = score(cast(Model, average.module).eval()) if score else None
         if result is not None:
             log.info("epoch %d: development score %.4f", epoch + 1, result)
-        if result is None or state["score"] is None or result >= state["score"]:
+        if result is None or state["score"] is None or result >= state["score"] - _NOISE:
             state |= {"score": result, "best": {k: v.clone() for k, v in average.module.state_dict().items()}}
         state |= {"epoch": epoch + 1, "model": model.state_dict(), "average": average.state_dict()}
         checkpoint.parent.mkdir(parents=True, exist_ok=True)

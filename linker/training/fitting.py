@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from tqdm import trange
 
 from dolencia_core.errors import InputError
+from dolencia_core.scoring import Score
 from linker.choosing import choose
 from linker.ranking.features import Described, Usage, describe
 from linker.ranking.learned import Array, LearnedRanker, doubt_features
@@ -25,10 +26,10 @@ _FEWEST_RIGHT = 50
 _PAPER_SUPPRESSION = 1.191
 _SPACE: dict[str, Any] = {
     "ngram_k": (1, 16),
-    "ngram_threshold": (0.2, 0.9),
+    "ngram_threshold": (0.5, 0.9),
     "ngram_weight": (0.1, 1.0),
     "dense_k": (1, 16),
-    "dense_threshold": (0.2, 0.9),
+    "dense_threshold": (0.5, 0.9),
     "dense_weight": (0.1, 1.0),
     "disorder": (0.0, 1.5),
     "finding": (0.0, 1.5),
@@ -99,22 +100,22 @@ def held_out_accuracy(fitted: Fitted, settings: Sequence[Setting], name: str) ->
     return sum(outcomes) / len(outcomes)
 
 
-def rules_f1(rules: RulesRanker, settings: Sequence[Setting]) -> float:
+def score_rules(rules: RulesRanker, settings: Sequence[Setting]) -> Score:
+    """Recall is accuracy, since the mentions are given. A code for what is no disease costs precision."""
     answers = [
         (rules.rank(setting.retrieved[reading.spelled], setting.concepts).codes, codes)
         for setting in settings
         for reading, codes in setting.cases
-        if codes
     ]
-    return (
-        2
-        * sum(given == right for given, right in answers)
-        / max(1, len(answers) + sum(bool(given) for given, _ in answers))
-    )
+    right = sum(given == codes for given, codes in answers if codes)
+    return Score(right, sum(bool(given) for given, _ in answers), right, sum(bool(codes) for _, codes in answers))
 
 
 def tune_rules(plain: Sequence[Setting], trials: int) -> RulesRanker:
-    """The paper's Gaussian-process search for F1, starting from the plain ensemble."""
+    """The paper's Gaussian-process search, from the plain ensemble.
+
+    It maximises F1 plus accuracy: for F1 alone, the best rules answer little but exact matches.
+    """
     start, space = RulesRanker(), dict(_SPACE)
     if not any(concept.suppressed_share for concept in plain[0].concepts.values()):
         start = replace(start, suppression=_PAPER_SUPPRESSION)  # It has no effect until UMLS is loaded.
@@ -130,7 +131,8 @@ def tune_rules(plain: Sequence[Setting], trials: int) -> RulesRanker:
     point = {name: asdict(start)[name] for name in space}
     best, best_score = start, -1.0
     for _ in trange(trials, desc="tuning the rules", disable=None):
-        search.register(point, score := rules_f1(candidate := rules(point), plain))
+        result = score_rules(candidate := rules(point), plain)
+        search.register(point, score := result.f1 + result.recall)
         if score > best_score:
             best, best_score = candidate, score
         point = search.suggest()

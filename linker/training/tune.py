@@ -20,7 +20,7 @@ from linker.ranking.rules import RulesRanker
 from linker.release_files import ReleaseFiles
 from linker.stores import Store, active_name
 from linker.training.cases import held_out_settings, usage_of
-from linker.training.fitting import fit_ranker, held_out_accuracy, rules_f1, tune_rules
+from linker.training.fitting import fit_ranker, held_out_accuracy, score_rules, tune_rules
 from linker.training.folds import fold_of, report_digest
 from loaders.starter import codes_named_from_links
 
@@ -66,7 +66,9 @@ def tune(
             plain = [setting for setting in settings if setting.name == "plain"]
             rules = tune_rules(plain, trials)
             written[names.RULES] = json.dumps(asdict(rules), indent=2) + "\n"
-            figures |= {"plain ensemble, F1": rules_f1(RulesRanker(), plain), "tuned rules, F1": rules_f1(rules, plain)}
+            for words, ranker in (("plain ensemble", RulesRanker()), ("tuned rules", rules)):
+                score = score_rules(ranker, plain)
+                figures |= {f"{words}, accuracy": score.recall, f"{words}, F1": score.f1}
         written[names.MANIFEST] = replace(files.manifest(), name=name, created=datetime.now(UTC).isoformat()).to_json()
 
         staging = store.workspace() / "release"

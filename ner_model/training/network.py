@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
@@ -29,6 +31,17 @@ class TaggerNetwork(nn.Module):
         """Disease label scores for each piece of unpadded windows."""
         scores: Tensor = self.heads(self.encoder(self.encoder.embed(ids) + self.shapes(shapes)))
         return scores[..., :LABELS]
+
+    def scores(self, ids: Sequence[int], shapes: Sequence[int]) -> NDArray[np.float32]:
+        """As the exported model gives them, for one window."""
+        with torch.no_grad():
+            rows = (torch.tensor([row], device=self.heads.weight.device) for row in (ids, shapes))
+            return np.asarray(self(*rows)[0].cpu().numpy())
+
+    def cool(self, temperature: float) -> None:
+        """Divide all scores by ``temperature``."""
+        for parameter in self.heads.parameters():
+            parameter.data /= temperature
 
     def loss(self, batch: Sequence[Example], smoothing: float) -> Tensor:
         """The negative log-likelihood of the labels among all valid label sequences, a word."""

@@ -3,8 +3,9 @@
 import hashlib
 import random
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -19,9 +20,14 @@ from dolencia_core.training.export import export
 from dolencia_core.training.loop import Schedule, fit
 from ner_model.segment import Segmenter
 from ner_model.tagger import CompactReader, Tagger
+from ner_model.training.earlier import Earlier
 from ner_model.training.examples import Corpus, Example, examples, prepare
 from ner_model.training.network import TaggerNetwork
 from ner_model.windows import Speller, plain
+
+Place = tuple[str, int, int]
+
+_TEMPERATURES = (1.0, 1.2, 1.4, 1.6, 1.8, 2.0, 2.5)
 
 
 @dataclass(frozen=True)
@@ -41,10 +47,11 @@ def train_tagger(
     settings: TaggerSettings,
     schedule: Schedule,
     out: Path,
+    start: Path | None = None,
 ) -> float | None:
     """Train, export to ``out``, and return the best strict F1 on ``development``.
 
-    ``names`` are disease names that stand in for some training mentions.
+    ``names`` are disease names that stand in for some training mentions. ``start`` is an earlier run's folder.
     """
     texts = [text for corpus in corpora for text in corpus.texts]
     labels = {annotation.label for text in texts for annotation in text.annotations}
@@ -56,10 +63,15 @@ def train_tagger(
     words = Counter(word for corpus in prepared for text in corpus for word in text.segments.words)
     words.update({word for name in names for word in WORD.findall(name)})
 
-    tokenizer = resumable_vocabulary(words, plain, settings.vocabulary, out)
+    earlier = Earlier.read(start, out) if start else None
+    if earlier:
+        settings = replace(settings, **{name: earlier.settings[name] for name in ("base", "layers", "vocabulary")})
+    tokenizer = earlier.tokenizer if earlier else resumable_vocabulary(words, plain, settings.vocabulary, out)
     speller = Speller(tokenizer)
     torch.manual_seed(schedule.seed)
     network = TaggerNetwork(Compact(settings.base, settings.layers, words, plain, tokenizer), len(kinds))
+    if earlier:
+        earlier.load_into(network)
 
     def batches(_: TaggerNetwork, epoch: int, rng: random.Random) -> list[list[Example]]:
         pool: list[Example] = []
@@ -70,12 +82,10 @@ def train_tagger(
         return _batched(pool, settings.batch_pieces, rng)
 
     def score(model: TaggerNetwork) -> float:
-        def run(**inputs: list[int]) -> NDArray[np.float32]:
-            device = model.heads.weight.device
-            scores = model(**{name: torch.tensor([row], device=device) for name, row in inputs.items()})
-            return np.asarray(scores[0].cpu().numpy())
+        return strict_f1(tagger(model.scores), development)
 
-        return strict_f1(Tagger(CompactReader(run, speller, settings.window), segmenter, "training"), development)
+    def tagger(run: Callable[..., NDArray[np.float32]]) -> Tagger:
+        return Tagger(CompactReader(run, speller, settings.window), segmenter, "training")
 
     best = fit(
         network,
@@ -86,7 +96,18 @@ def train_tagger(
         out / "checkpoint.pt",
         recipe(corpora, settings),
     )
-    export(network, network.encoder, ["ids", "shapes"], tokenizer, {"kind": "tagger", **asdict(settings)}, out)
+    temperature = earlier.settings["temperature"] if earlier else 1.0
+    if development:
+        # A fitted network is too sure of itself. Its doubt goes into each mention's confidence, so it must be right.
+        remembered = cache(network.scores)
+
+        def error(temperature: float) -> float:
+            return _brier(tagger(lambda ids, shapes: remembered(tuple(ids), tuple(shapes)) / temperature), development)
+
+        temperature = min(_TEMPERATURES, key=error)
+    network.cool(temperature)
+    description = {"kind": "tagger", **asdict(settings), "temperature": temperature}
+    export(network, network.encoder, ["ids", "shapes"], tokenizer, description, out)
     return best
 
 
@@ -97,10 +118,18 @@ def recipe(corpora: Sequence[Corpus], settings: TaggerSettings) -> list[object]:
 
 
 def strict_f1(tagger: Tagger, texts: Sequence[LabelledText]) -> float:
+    gold, found = _gold_and_found(tagger, texts)
+    return 2 * len(gold & found.keys()) / max(1, len(gold) + len(found))
+
+
+def _brier(tagger: Tagger, texts: Sequence[LabelledText]) -> float:
+    gold, found = _gold_and_found(tagger, texts)
+    return sum((found.get(place, 0.0) - (place in gold)) ** 2 for place in gold | found.keys())
+
+
+def _gold_and_found(tagger: Tagger, texts: Sequence[LabelledText]) -> tuple[set[Place], dict[Place, float]]:
     gold = {(text.id, a.start, a.end) for text in texts for a in text.annotations if a.label == DISEASE}
-    with torch.no_grad():
-        found = {(text.id, span.start, span.end) for text in texts for span in tagger.tag(text.text)}
-    return 2 * len(gold & found) / max(1, len(gold) + len(found))
+    return gold, {(text.id, s.start, s.end): s.probability for text in texts for s in tagger.tag(text.text)}
 
 
 def _batched(pool: list[Example], pieces: int, rng: random.Random) -> list[list[Example]]:

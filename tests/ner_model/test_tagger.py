@@ -29,3 +29,9 @@ def test_a_long_note_is_tagged_alike_on_several_threads(annotator):
     assert [text[span.start : span.end] for span in spans] == ["neumonía"] * 30
     assert all(0.4 <= span.probability <= 1 for span in spans)
     assert annotator.tagger.tag(text, threads=3) == spans
+
+
+def test_a_bracket_that_a_mention_opens_is_closed():
+    words = ["(", "úlceras", "(", "pene", ")", ")"]
+    assert clean_up(words, 1, 4) == (1, 5)
+    assert clean_up(words, 1, 5) == (1, 5)

@@ -8,7 +8,7 @@ from linker.bundled import STARTER_RELEASE
 from linker.ranking.rules import RulesRanker
 from linker.release_files import ReleaseFiles
 from linker.training.cases import held_out_settings, usage_of
-from linker.training.fitting import fit_ranker, rules_f1, tune_rules
+from linker.training.fitting import fit_ranker, score_rules, tune_rules
 from linker.training.folds import fold_of
 
 
@@ -57,4 +57,4 @@ def test_too_few_mentions_are_refused(settings):
 
 def test_tuned_rules_are_no_worse_than_the_plain_ensemble(settings):
     plain = [setting for setting in settings if setting.name == "plain"]
-    assert rules_f1(tune_rules(settings, 2), plain) >= rules_f1(RulesRanker(), plain) > 0.7
+    assert score_rules(tune_rules(settings, 2), plain).f1 >= score_rules(RulesRanker(), plain).f1 > 0.7
