@@ -16,7 +16,8 @@ from linker.retrieval import Retrieved, search_names
 Array = NDArray[np.float32]
 
 _CONTRADICTION = 6.0  # Off the log odds: an opposite is never the answer by default.
-_TRUSTED = 0.6  # The least confidence in a string that a release's annotations agree on.
+_TRUSTED = 0.6  # The least confidence in an exact name, or in a string that a release's annotations agree on.
+_LONGEST_ACRONYM = 5
 
 
 def sigmoid(log_odds: Array) -> Array:
@@ -29,6 +30,17 @@ def doubt_features(log_odds: Array) -> Array:
     return np.array(
         [first, max(first, 0), min(first - second, 4), sigmoid(log_odds).sum() - sigmoid(first)], np.float32
     )
+
+
+def _support_for_name(term: Retrieved, described: Described, scores: Array) -> float:
+    """How sure it is that the best candidate's name is meant. Twin concepts share a name, and would split its score."""
+    names = [hit and hit.alias.normal for hit in described.best_hits]
+    if not (best := names[scores.argmax()]):
+        return 0.0
+    if best == term.normal and len(best) > _LONGEST_ACRONYM:
+        return 1.0
+    twins = [score for name, score in zip(names, scores.tolist(), strict=True) if name == best]
+    return sum(twins) if len(twins) > 1 else 0.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,7 @@ class LearnedRanker:
         log_odds = self.log_odds(described)
         confidence = float(sigmoid(doubt_features(log_odds) @ self.calibration[:-1] + self.calibration[-1]))
         scores = sigmoid(log_odds)
+        confidence = max(confidence, min(_TRUSTED, _support_for_name(term, described, scores)))
         scores *= confidence / max(scores.max(), 1e-9)
         candidates = [
             Ranked(code, score, hit.alias.text, search_names(hit.found_by))

@@ -22,7 +22,9 @@ def test_a_doubtful_short_mention_takes_its_fuller_ones_code():
 
 def test_a_plain_short_mention_keeps_its_own_code():
     rankings = {"quiste": ranking("cyst", 0.9), "quiste renal": ranking("renal cyst", 0.98)}
-    assert choose(ECHO, rankings) == rankings["quiste"]
+    chosen = choose(ECHO, rankings)
+    assert (chosen.codes, chosen.confidence) == (("cyst",), 0.9)
+    assert [candidate.code for candidate in chosen.candidates] == ["cyst", "renal cyst"]
 
 
 def test_plain_parts_replace_a_doubtful_whole():
