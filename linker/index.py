@@ -60,12 +60,14 @@ class MemoryIndex:
 
     def _search(self, queries: Sequence[Query], k: int) -> list[Found]:
         dense = self._products(np.array([query.vector for query in queries], dtype=np.float32))
-        lexical = Ngrams.sparse_query([query.grams for query in queries]) @ self._postings
+        grams = Ngrams.sparse_query([query.grams for query in queries])
         results = []
         for number, query in enumerate(queries):
-            matches = slice(*lexical.indptr[number : number + 2])
+            own = slice(*grams.indptr[number : number + 2])
+            lexical = grams.data[own] @ self._postings[grams.indices[own]]
+            best = _best(lexical, k)
             found_by = dict.fromkeys(_best(dense[number] * self._inverse_norms, k).tolist(), DENSE)
-            for row in lexical.indices[matches][_best(lexical.data[matches], k)].tolist():
+            for row in best[lexical[best] > 0].tolist():
                 found_by[row] = found_by.get(row, 0) | NGRAM
             for phrase in query.phrases:
                 for row in self._by_normal.get(phrase, ())[:k]:
