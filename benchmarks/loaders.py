@@ -156,7 +156,7 @@ def _measure(work: Callable[[], Source | str]) -> str:
 
 @click.command()
 @click.option("--umls-rows", default=15_000_000, help="They take about 2 GB of temporary disk. 0 skips a reader.")
-@click.option("--rf2-concepts", default=500_000)
+@click.option("--rf2-concepts", default=200_000)
 @click.option("--gazetteer-rows", default=150_000)
 @click.option("--valueset-concepts", default=100_000)
 @click.option("--diff-concepts", default=150_000)
@@ -164,7 +164,7 @@ def main(umls_rows: int, rf2_concepts: int, gazetteer_rows: int, valueset_concep
     """Each case runs at a tenth of its size and at its size, in a process of its own."""
     cases = [
         ("UMLS, MRCONSO.RRF", "rows", _umls, umls_rows),
-        ("UMLS, the full release's nested zips", "rows", _full_umls, umls_rows),
+        ("UMLS, the full release's nested zips", "rows", _full_umls, umls_rows // 10),
         ("RF2, International and Spanish zips", "concepts", _rf2, rf2_concepts),
         ("Gazetteer", "rows", _gazetteer, gazetteer_rows),
         ("ValueSet", "concepts", _valueset, valueset_concepts),

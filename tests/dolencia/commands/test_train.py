@@ -141,6 +141,14 @@ def test_a_checkpoint_that_cannot_be_resumed_is_refused(train_ner, tagger, tmp_p
     assert (out / GRAPH).read_bytes() == (tagger / GRAPH).read_bytes()
 
 
+def test_a_final_run_goes_on_from_an_earlier_one(train_ner, tagger, tmp_path):
+    result = train_ner(tmp_path, "--start", tagger, "--final", "--epochs", 1, "--rate", 1e-6)
+    assert (result.exit_code, "Development" in result.stdout) == (0, False)
+    [mention] = Annotator.load(ner=str(tmp_path)).annotate("Ingresa por insuficiencia renal.").mentions
+    assert mention.text == "insuficiencia renal"
+    assert "another finished run" in train_ner(tagger, "--start", tagger).stderr
+
+
 def test_a_grid_search_keeps_its_best_point_and_resumes(train_ner, tmp_path):
     fixed = ["--grid", "--rate", 0.01, "--schedule", "linear", "--warmup", 0, "--weight-decay", 0]
     result = train_ner(tmp_path, *fixed, "--epochs", 2)
