@@ -33,6 +33,10 @@ _LIGHT = frozenset({"filler", "verb", "link", "hedge", "lists", "suffers", "open
 _LONGEST_ITEM = 7
 _NEEDS = {"conditional": "advice", "alarm": "help", "against": "protection"}
 """Roles that open a hypothetical scope only in a sentence that has the other."""
+_ARTICLES = frozenset({"el", "la", "los", "las", "un", "una"})
+_AIMS = frozenset({"de", "del", "para", "contra", "frente", "anti", ":", "-"})
+_CONJUNCTIONS = frozenset({"y", "e", "o", "u", "ni", "/"})
+_JOINTS = _CONJUNCTIONS | {",", "+", "[", "como", "tipo"}
 
 
 @dataclass(slots=True)
@@ -42,7 +46,8 @@ class Scope:
     """The word from which its reach is counted."""
     lists: bool = False
     filled: bool = False
-    found: bool = False
+    found: Mark | None = None
+    """The last mention that it covers."""
     denied: bool = False
     """Whether it opened under a negation, with which it ends: "sin antecedentes de interés, con neumonía"."""
     complete: bool = False
@@ -86,11 +91,25 @@ class _Walk:
                 yield mention, "historical", before
             elif not self.scopes["negated"].found:  # "Sin resolución de la neumonía" grants the pneumonia.
                 self._end("negated")
+        if "next_hypothetical" in before.roles and before.last == mention.first:
+            yield mention, "hypothetical", before
+        if (feared := self.scopes.get("hypothetical")) and not self._may_come(feared, at):
+            self._end("hypothetical")
         hedged = any("hedge" in m.roles and mention.first <= m.first <= mention.last for m in ahead[:3])
         for kind, scope in self.scopes.items():
             doubted = kind == "negated" and (hedged or "hedge" in scope.cue.roles)
             yield mention, "uncertain" if doubted else kind, scope.cue
-            scope.anchor, scope.filled, scope.found = max(scope.anchor, mention.last), True, True
+            scope.anchor, scope.filled, scope.found = max(scope.anchor, mention.last), True, mention
+
+    def _may_come(self, scope: Scope, at: int) -> bool:
+        """Whether a mention is what is feared or prevented, rather than its setting or its source."""
+        between = self.words[(scope.found or scope.cue).last : self.marks[at].first]
+        said = [word for word in between if word not in _ARTICLES]
+        if said[-1:] == ["en"]:
+            return "becomes" in self._before(at).roles
+        if scope.found:
+            return not between or not (_CONJUNCTIONS if "factors" in scope.cue.roles else _JOINTS).isdisjoint(said)
+        return not said or "protection" not in scope.cue.roles or not _AIMS.isdisjoint(said)
 
     def _cue(self, at: int) -> None:
         mark = self.marks[at]
@@ -103,7 +122,7 @@ class _Walk:
                 self._end(kind, spare="except" in mark.roles)
             else:
                 scope.lists |= "verb" in mark.roles or "lists" in mark.roles
-                scope.lists &= scope.found or "complete" not in mark.roles
+                scope.lists &= bool(scope.found) or "complete" not in mark.roles
                 scope.complete |= "complete" in mark.roles and not scope.found
                 scope.filled |= mark.roles.isdisjoint(_LIGHT)
                 if not mark.roles.isdisjoint({"comma", "and", "or", "lists"}):
@@ -117,7 +136,8 @@ class _Walk:
 
     def _ends(self, kind: str, scope: Scope, at: int) -> bool:
         roles, rule = self.marks[at].roles, RULES[kind]
-        if roles & rule.ends or (scope.filled and roles & rule.ends_once_filled):
+        filled = scope.filled or "protection" in scope.cue.roles  # "Pese a la profilaxis presentó" starts a clause.
+        if roles & rule.ends or (filled and roles & rule.ends_once_filled):
             return kind != "historical" or "verb" not in roles or self._is_new_clause(scope, at)
         if scope.denied and kind not in _LISTED and "negated" in roles and (scope.complete or not scope.filled):
             return True  # "Sin antecedentes de interés ni hábitos tóxicos" denies two things.
@@ -143,7 +163,7 @@ class _Walk:
             return "tells" in mark.roles and self.words[mark.first - 1] != "se"
         # With no relative named, "…, diagnosticada de" and "…, con" go back to the patient.
         resumes = "suffers" in mark.roles or self.words[mark.first] == "con"
-        return scope.found and resumes and self.words[mark.first - 1] == ","
+        return "therefore" in mark.roles or (bool(scope.found) and resumes and self.words[mark.first - 1] == ",")
 
     def _is_new_clause(self, scope: Scope, at: int) -> bool:
         return self.words[self.marks[at].first - 1] in (("se", "y", "ni", ",") if scope.found else ("se",))
@@ -158,7 +178,7 @@ class _Walk:
         separator, ahead = self.marks[at], self.marks[at + 1 : at + 40]
         if not scope.filled:
             return False
-        following = next((mark for mark in ahead if mark.roles != {"filler"}), NOTHING)
+        following = next((m for m in ahead if m.roles != {"filler"} and self.words[m.first] != "de"), NOTHING)
         if "and" in separator.roles and following.roles is MENTION and following.first - separator.last <= 1:
             return scope.lists or "negated" not in scope.cue.roles
         edge, bare = separator.last, True
@@ -198,7 +218,10 @@ class _Walk:
         if kind == "historical" and "date" in mark.roles and self.arrived:
             return None
         if kind == "family" and (open_ := self.scopes.get(kind)) and not open_.found:
+            open_.anchor = max(open_.anchor, mark.last)
             return None
+        if kind == "historical" and denial and (open_ := self.scopes.get(kind)) and open_.found and not open_.denied:
+            return None  # "Antecedentes de asma, sin otros factores de riesgo, gota" is one list.
         return kind
 
     def _is_present_illness(self, at: int) -> bool:
