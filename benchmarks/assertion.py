@@ -30,12 +30,6 @@ def read_archive(folder: Path, samples: Sequence[str] = ()) -> dict[str, str]:
         }
 
 
-def read_reports(data: Path) -> dict[str, str]:
-    """The files of CardioCCC and the texts of DisTEMIST's training reports, by name."""
-    paths = (data / "distemist/train/text_files").glob("*.txt")
-    return read_archive(data / "cardioccc") | {path.name: path.read_bytes().decode() for path in paths}
-
-
 def nubes_gold(brat: str, tagged: Sequence[Span]) -> tuple[Gold, Gold]:
     """Two sets of mentions with the kinds of the scopes that they start in.
 
@@ -113,7 +107,7 @@ def main(data: Path, samples: tuple[str, ...]) -> None:
         first, second = nubes_gold(files[f"{name}.ann"], tagged)
         disorders += outcomes(asserter, text, first)
         tagged_only += outcomes(asserter, text, second, tagged)
-    texts = read_reports(data)
+    texts = read_archive(data / "unlabelled")
     for name, gold in model_labelled().items():
         text = texts[f"{name}.txt"]
         labelled += outcomes(asserter, text, gold, tagger.tag(text))

@@ -1,4 +1,4 @@
-from benchmarks.assertion import model_labelled, nubes_gold, read_reports, rows
+from benchmarks.assertion import model_labelled, nubes_gold, read_archive, rows
 from dolencia_core.records import Span
 
 BRAT = """T1\tNegSynMarker 6 9\tsin
@@ -21,7 +21,7 @@ def test_a_row_gives_precision_recall_and_f1():
 
 
 def test_every_labelled_mention_is_whole_words_of_a_public_report(shared_data):
-    texts = read_reports(shared_data)
+    texts = read_archive(shared_data / "unlabelled")
     for name, gold in model_labelled().items():
         text = texts[f"{name}.txt"]
         for span in gold:
