@@ -1,7 +1,5 @@
 """The ``dolencia`` command. Each subcommand imports its libraries when it runs."""
 
-import gc
-
 import click
 
 from dolencia.commands.annotate import annotate
@@ -14,6 +12,7 @@ from dolencia.commands.serve import serve
 from dolencia.commands.train import train
 from dolencia.commands.tune import tune
 from dolencia_core.errors import DolenciaError
+from dolencia_core.garbage import collect_seldom
 
 
 class _Group(click.Group):
@@ -35,7 +34,7 @@ class _Group(click.Group):
 @click.version_option(package_name="dolencia")
 def main() -> None:
     """Find diseases in Spanish clinical text and link them to SNOMED CT."""
-    gc.set_threshold(50_000)  # Imports and releases make many lasting objects, which the default would scan too often.
+    collect_seldom()
 
 
 main.add_command(annotate)

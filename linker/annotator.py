@@ -10,6 +10,7 @@ from typing import Self
 from threadpoolctl import threadpool_limits
 
 from dolencia_core.cpus import usable_cpus
+from dolencia_core.garbage import collect_seldom
 from dolencia_core.parallel import map_ahead
 from dolencia_core.records import AnnotatedDocument, Candidate, Document, Failure, Link, Mention, Provenance, Span
 from dolencia_core.terminology import Concept
@@ -48,6 +49,7 @@ class Annotator:
     ) -> Self:
         """Open the active release of ``store``, a folder or an Elasticsearch URL; by default ``DOLENCIA_STORE``."""
         threadpool_limits(1, "blas")  # Work is spread by note; NumPy's own threads would fight with ours.
+        collect_seldom()
         opened = open_store(store)
         release = opened.open(active_name(opened))
         linker = Linker(release, release.ranker(ranker))
