@@ -15,7 +15,7 @@ NGRAM, DENSE, PHRASE = 1, 2, 4
 """Which searches found an alias, as bits."""
 
 _ROWS_IN_CACHE = 1024
-_SCORES_AT_ONCE = 2**22
+_SCORES_AT_ONCE = 10_000_000
 
 
 @dataclass(frozen=True, slots=True)

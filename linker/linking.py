@@ -16,7 +16,7 @@ from linker.ranking import Ranker, Ranking
 from linker.reading import read_mentions
 from linker.release import Release
 
-_TERMS_A_SEARCH = 128
+_TERMS_A_SEARCH = 64
 _CACHED_TERMS = 2_000
 _LONGEST_TERM = 200
 

@@ -1,5 +1,6 @@
 """TF-IDF over the character 3-grams of normalised terms."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -17,6 +18,9 @@ _BLOCK = 50_000
 
 RAREST = 24
 """How many of a mention's 3-grams a search uses. The common ones cost most of the time, and tell least."""
+
+_ALWAYS_SEARCHED = 8
+_COMMON_SHARE, _COMMON_COUNT = 0.1, 1_000  # A 3-gram that more aliases than both have is left out of a longer search.
 
 
 def _columns(text: str) -> NDArray[np.int32]:
@@ -61,9 +65,11 @@ class Ngrams:
         """The 3-grams to search by, with their weights. One that no alias has would find nothing."""
         padded = f" {normal} "
         weights = self.idf[_columns(padded)].tolist()
-        unseen = self.idf[0]  # No term has three spaces in a row.
+        unseen = float(self.idf[0])  # No term has three spaces in a row.
+        common = min(1 - math.log(_COMMON_SHARE), unseen - math.log(1 + _COMMON_COUNT))
         known = {padded[at : at + 3]: weight for at, weight in enumerate(weights) if weight < unseen}
-        return dict(sorted(known.items(), key=lambda gram: -gram[1])[:RAREST])
+        grams = sorted(known.items(), key=lambda gram: -gram[1])[:RAREST]
+        return {gram: weight for at, (gram, weight) in enumerate(grams) if at < _ALWAYS_SEARCHED or weight >= common}
 
     @staticmethod
     def sparse_query(grams: Sequence[dict[str, float]]) -> sparse.csr_array:

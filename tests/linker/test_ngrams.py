@@ -38,6 +38,12 @@ def test_a_search_uses_the_rarest_grams_that_some_alias_has():
     assert fitted.rarest("") == fitted.rarest("xyz") == {}
 
 
+def test_a_search_leaves_out_what_much_of_a_large_terminology_has():
+    fitted = Ngrams.fit(["gota", "neumonia basal", *["sindrome"] * 1_001])
+    assert set(fitted.rarest("sindrome neumonia")) == set(fitted.rarest("neumonia"))
+    assert len(fitted.rarest("sindrome")) == 8
+
+
 def test_a_query_has_the_columns_of_its_term():
     fitted = Ngrams.fit(["gota", "año"])
     query = Ngrams.sparse_query([fitted.rarest("año"), {}]).toarray()

@@ -18,13 +18,14 @@ from elasticsearch import Elasticsearch
 from scipy import sparse
 
 from dolencia_core.terminology import SPANISH, Alias
+from linker.encoder import norms
 from linker.index import DENSE, NGRAM, PHRASE, Found, Query
 from linker.ngrams import Ngrams
 from linker.release_files import ReleaseFiles
 from linker.stores.elastic.cluster import Cluster, Refused, ndjson
 
 _PHRASE_SCORE, _DENSE_SCORE = 2, 4
-_CANDIDATES_A_NEIGHBOUR = 4
+_CANDIDATES_A_NEIGHBOUR = 3
 _MOST_HITS = 10_000
 _ALIASES_A_BULK = 2_000
 _REPLY_PARTS = ("status", "error.type", "timed_out", "_shards.failed", "hits.hits._score", "hits.hits.fields")
@@ -34,15 +35,19 @@ Hits = list[dict[str, Any]]
 
 
 def documents(files: ReleaseFiles) -> Iterator[list[tuple[str, dict[str, object]]]]:
-    """Blocks of ids and documents. ``packed`` is all that a search reads back: the vector, then the alias as JSON."""
+    """Blocks of ids and documents. ``packed`` is all that a search reads back: the vector, then the alias as JSON.
+
+    The searched vectors are shortened to one length, so that their product, which is cheaper, orders as the cosine.
+    """
     concepts, vectors, ngrams = files.concepts(), files.vectors(), Ngrams(files.idf())
     counts, seen = Counter(alias.code for alias in files.aliases()), set[str]()
-    rows = enumerate(files.aliases())
+    lengths = norms(vectors).clip(min=127)
+    scales, rows = lengths.min(initial=np.inf) / lengths, enumerate(files.aliases())
     while block := list(islice(rows, _ALIASES_A_BULK)):
         spanish = [alias.normal if alias.language == SPANISH else "" for _, alias in block]
         made = []
         for (row, alias), normal, grams in zip(block, spanish, _weights(ngrams.transform(spanish)), strict=True):
-            concept, vector = concepts[alias.code], vectors[row].tobytes()
+            concept, vector = concepts[alias.code], vectors[row]
             document: dict[str, object] = {
                 "code": alias.code,
                 "display": concept.display,
@@ -55,8 +60,8 @@ def documents(files: ReleaseFiles) -> Iterator[list[tuple[str, dict[str, object]
                 "preferred": alias.preferred,
                 "spanish": normal or None,
                 "grams": grams,
-                "vector": vector.hex(),
-                "packed": b64encode(vector + orjson.dumps(tuple(alias))).decode(),
+                "vector": (vector * scales[row]).round().astype(np.int8).tobytes().hex(),
+                "packed": b64encode(vector.tobytes() + orjson.dumps(tuple(alias))).decode(),
             }
             seen.add(alias.code)
             made.append((str(row), document))
@@ -119,7 +124,7 @@ def _hybrid(query: Query, grams: dict[str, float], k: int) -> dict[str, Any]:
     return {
         "query": {"bool": {"should": clauses}},
         "size": min(_MOST_HITS, 2 * k + len(query.phrases)),
-        "track_total_hits": False,
+        "track_total_hits": True,  # Scoring every match is faster here than trying to skip some.
         "stored_fields": "_none_",
         "docvalue_fields": ["packed"],
     }

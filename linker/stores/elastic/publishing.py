@@ -27,16 +27,25 @@ def fill(cluster: Cluster, catalogue: Catalogue, indices: Indices, folder: Path,
     listing = chunks.upload(cluster, indices.files, folder, renew)
     _seal(cluster, indices.files, sum(count for count, _ in listing.values()))
 
-    def send(block: list[tuple[str, dict[str, object]]]) -> int:
-        renew()
-        cluster.bulk(indices.concepts, block)
-        return len(block)
-
-    catalogue.create(indices.concepts, es_mappings.concepts_definition(manifest.encoder.dimensions))
+    definition = es_mappings.concepts_definition(manifest.encoder.dimensions)
+    fields = definition["mappings"]["properties"]
+    with_graph = fields["vector"]
+    fields["vector"] = with_graph | {"index_options": {"type": "flat"}}
+    catalogue.create(indices.concepts, definition)
     progress = tqdm(total=manifest.aliases, desc="indexing", unit=" names", disable=None, delay=1)
+
+    def send(block: list[tuple[str, dict[str, object]]]) -> None:
+        """Each merge would build the graph anew, so it is asked for only with the last block, which forces one more."""
+        renew()
+        if block[-1][0] == str(manifest.aliases - 1):
+            cluster.write(lambda client: client.indices.refresh(index=indices.concepts))
+            cluster.write(lambda c: c.indices.put_mapping(index=indices.concepts, properties={"vector": with_graph}))
+        cluster.bulk(indices.concepts, block)
+        progress.update(len(block))
+
     with progress, ThreadPoolExecutor(1) as sender:
-        for count in map_ahead(sender, send, aliases.documents(files), 1):
-            progress.update(count)
+        list(map_ahead(sender, send, aliases.documents(files), 1))
+        progress.set_description("building the graph")
         cluster.write(lambda client: client.indices.refresh(index=indices.concepts))
         cluster.write(lambda c: c.indices.forcemerge(index=indices.concepts, max_num_segments=1), _LONGEST_MERGE)
     _seal(cluster, indices.concepts, manifest.aliases)

@@ -55,6 +55,16 @@ def test_it_finds_what_an_exact_search_finds(store):
     assert sum(ours == theirs for ours, theirs in codes) >= 98
 
 
+def test_a_load_of_many_blocks_ends_with_one_graph(store, elastic_client, indices, monkeypatch):
+    monkeypatch.setattr("linker.stores.elastic.aliases._ALIASES_A_BULK", 500)
+    load(store, [Source("starter", "starter", read_starter(STARTER_TSV).entries[:600])], name="one")
+    release, [index] = store.open("one"), indices("concepts")
+    [vector] = release.retriever.encoder.encode(["absceso"]).tolist()
+    nearest = {"field": "vector", "query_vector": vector, "k": 5, "num_candidates": 5}
+    [shard] = elastic_client.search(index=index, knn=nearest, profile=True)["profile"]["shards"]
+    assert 0 < shard["dfs"]["knn"][0]["vector_operations_count"] < release.manifest.aliases / 4
+
+
 def _found(retrieved, search):
     return [hit.alias for hit in retrieved.hits if hit.found_by & search]
 
