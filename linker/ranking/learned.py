@@ -1,6 +1,7 @@
 """The learned ranker: a small network scores each candidate, and a calibration turns the scores into a confidence."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,6 +19,8 @@ Array = NDArray[np.float32]
 _CONTRADICTION = 6.0  # Off the log odds: an opposite is never the answer by default.
 _TRUSTED = 0.6  # The least confidence in an exact name, or in a string that a release's annotations agree on.
 _LONGEST_ACRONYM = 5
+_OPTIONAL = re.compile(r"(?<=[a-zñ]{4})(?:es|e|s)\b|(?<=\bpos)t|(?<=\btra)n(?=s)|(?<=[a-zñ]{3}) (?=[a-zñ]{3})")
+"""What spellings of one name differ by: a plural, post- or pos-, trans- or tras-, and a space within a compound."""
 
 
 def sigmoid(log_odds: Array) -> Array:
@@ -37,7 +40,7 @@ def _support_for_name(term: Retrieved, described: Described, scores: Array) -> f
     names = [hit and hit.alias.normal for hit in described.best_hits]
     if not (best := names[scores.argmax()]):
         return 0.0
-    if best == term.normal and len(best) > _LONGEST_ACRONYM:
+    if len(best) > _LONGEST_ACRONYM and _OPTIONAL.sub("", best) == _OPTIONAL.sub("", term.normal):
         return 1.0
     twins = [score for name, score in zip(names, scores.tolist(), strict=True) if name == best]
     return sum(twins) if len(twins) > 1 else 0.0

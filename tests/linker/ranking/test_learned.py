@@ -45,3 +45,18 @@ def test_nothing_retrieved_is_no_code(release):
     [term] = release.retriever.retrieve(["gota"])
     ranking = release.learned.rank(replace(term, hits=[]), release.concepts)
     assert (ranking.codes, ranking.confidence) == ((), 0)
+
+
+@pytest.mark.parametrize(
+    ("variant", "name"),
+    [
+        ("cólicos biliares", "cólico biliar"),
+        ("convulsiones febriles", "convulsión febril"),
+        ("transtorno de ansiedad", "trastorno de ansiedad"),
+        ("angina post infarto", "angina postinfarto"),
+        ("artrosis gleno-humeral", "artrosis glenohumeral"),
+    ],
+)
+def test_a_plural_or_another_spelling_gets_the_code_of_its_name(annotator, variant, name):
+    given, expected = annotator.link([variant, name])
+    assert given.codes == expected.codes != ()
