@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 
 from dolencia_core.records import ASSERTION_KINDS, Assertion, Span
 from ner_model.assertion import sentences
+from ner_model.assertion.history import goes_on
 from ner_model.assertion.lexicon import DATA, Lexicon, Mark
-from ner_model.assertion.scopes import goes_on, leading, open_at
+from ner_model.assertion.scopes import leading, open_at
 from ner_model.assertion.sections import BULLETS, Sections
 from ner_model.assertion.trailing import trailing
 from ner_model.assertion.words import BREAK, Words
@@ -45,8 +46,7 @@ class Asserter:
             if first and words[first - 1] == BREAK and words[first] not in BULLETS:
                 announced = {}
             opens_list = words[max(first, last - 2) : last] == [":", BREAK]
-            if not (own or sections.current or opens_list):
-                history = history if words[first] == BREAK and words[first - 1] == "." else None
+            if not (own or sections.current or opens_list or history):
                 continue
             marks = sentences.read(words, first, last, own, inside, self.cues)
             after = list(trailing(words, marks))
@@ -64,11 +64,12 @@ class Asserter:
 
 def _open_history(words: list[str], marks: list[Mark], last: int) -> Mark | None:
     """The cue of a list of past diseases that is still open at the sentence's full stop."""
-    if words[last - 1] != "." or not any("history" in mark.roles for mark in marks):
+    cue = next((mark for mark in marks if "history" in mark.roles), None)
+    if not cue or words[last - 1] != ".":
         return None
-    cues = open_at(words, marks, last - 1)
-    cue = cues.get("historical")
-    return cue if cue and "history" in cue.roles and cues.keys().isdisjoint({"family", "negated"}) else None
+    kinds = open_at(words, marks, last - 1)
+    denied = "negated" in kinds and kinds["negated"].first < cue.first
+    return cue if "historical" in kinds and "family" not in kinds and not denied else None
 
 
 def _assertion(words: Words, cues: dict[str, Mark]) -> Assertion:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from ner_model.assertion import history
 from ner_model.assertion.lexicon import Mark
 from ner_model.assertion.sentences import MENTION, NOTHING
 
@@ -23,7 +24,7 @@ RULES = {
     "negated": Rule(10, _TURNS | {"presupposes", "arrival"}, _CLAUSES),
     "uncertain": Rule(10, _TURNS, _CLAUSES | {"negated", "presupposes"}),
     "hypothetical": Rule(6, _TURNS | {"presupposes", "actual"}, (_CLAUSES - {"link"}) | {"advice", "cause"}),
-    "historical": Rule(25, frozenset({"now"}), frozenset({"arrival", "verb"})),
+    "historical": Rule(25, frozenset({"now", "present"}), frozenset({"arrival", "verb"})),
     "family": Rule(14, frozenset({"patient"}), frozenset({"arrival"})),
 }
 _LISTED = ("negated", "uncertain", "hypothetical")
@@ -127,7 +128,7 @@ class _Walk:
                 scope.filled |= mark.roles.isdisjoint(_LIGHT)
                 if not mark.roles.isdisjoint({"comma", "and", "or", "lists"}):
                     scope.anchor = max(scope.anchor, mark.last)
-        self.arrived |= "arrival" in mark.roles or "now" in mark.roles
+        self.arrived |= not mark.roles.isdisjoint({"arrival", "now", "present"})
         if mark not in self.spent and (opened := self._opens(at)):
             denial = self.scopes.get("negated")
             lists = "lists" in mark.roles or opened == "hypothetical" or (bool(denial) and "or" in mark.roles)
@@ -138,7 +139,7 @@ class _Walk:
         roles, rule = self.marks[at].roles, RULES[kind]
         filled = scope.filled or "protection" in scope.cue.roles  # "Pese a la profilaxis presentó" starts a clause.
         if roles & rule.ends or (filled and roles & rule.ends_once_filled):
-            return kind != "historical" or "verb" not in roles or self._is_new_clause(scope, at)
+            return kind != "historical" or self._leaves_the_past(scope, at)
         if scope.denied and kind not in _LISTED and "negated" in roles and (scope.complete or not scope.filled):
             return True  # "Sin antecedentes de interés ni hábitos tóxicos" denies two things.
         if kind == "historical" and "episode" in roles and "1999" in self.words[scope.cue.first : scope.cue.last]:
@@ -165,8 +166,14 @@ class _Walk:
         resumes = "suffers" in mark.roles or self.words[mark.first] == "con"
         return "therefore" in mark.roles or (bool(scope.found) and resumes and self.words[mark.first - 1] == ",")
 
-    def _is_new_clause(self, scope: Scope, at: int) -> bool:
-        return self.words[self.marks[at].first - 1] in (("se", "y", "ni", ",") if scope.found else ("se",))
+    def _leaves_the_past(self, scope: Scope, at: int) -> bool:
+        mark = self.marks[at]
+        if not scope.denied and history.is_topic(self.words, scope.cue):
+            return not mark.roles.isdisjoint({"episode", "present", *(("arrival", "now") if scope.found else ())})
+        if "verb" in mark.roles:
+            return self.words[mark.first - 1] in (("se", "y", "ni", ",", ";") if scope.found else ("se",))
+        # "Tratada hace años por un cuadro de" says why.
+        return scope.denied or "date" not in scope.cue.roles or "cause" not in self._before(at).roles
 
     def _end(self, kind: str, spare: bool = False) -> None:
         self.scopes.pop(kind, None)
@@ -207,15 +214,13 @@ class _Walk:
             return "family" if self._is_subject(at) else None
         if needs := next((_NEEDS[role] for role in _NEEDS if role in mark.roles), None):
             return "hypothetical" if needs in self.roles and "contrast" not in self._before(at).roles else None
-        if "story" in mark.roles and self._is_present_illness(at):
-            return None
         kind = next((kind for kind in RULES if kind in mark.roles), None)
         if kind == "uncertain" and denial and "adjective" in mark.roles and "link" not in self._before(at).roles:
             denial.anchor, denial.filled = mark.last, False  # "Sin imágenes sugestivas de" is a denial.
             return None
         if kind == "negated" and "or" in mark.roles and denial and "hedge" in denial.cue.roles:
             return None
-        if kind == "historical" and "date" in mark.roles and self.arrived:
+        if kind == "historical" and not self._is_past(at):
             return None
         if kind == "family" and (open_ := self.scopes.get(kind)) and not open_.found:
             open_.anchor = max(open_.anchor, mark.last)
@@ -224,11 +229,14 @@ class _Walk:
             return None  # "Antecedentes de asma, sin otros factores de riesgo, gota" is one list.
         return kind
 
-    def _is_present_illness(self, at: int) -> bool:
-        """Whether "historia de" tells what brought the patient: "acude con historia de", "de tres días"."""
-        ends = {"short_course", "arrival", "now"}
-        ending = next((mark for mark in self.marks[at + 1 : at + 20] if mark.roles & ends), NOTHING)
-        return "negated" not in self.scopes and (self.arrived or "short_course" in ending.roles)
+    def _is_past(self, at: int) -> bool:
+        """Whether a date or a story is of the past, rather than of what brought the patient."""
+        roles = self.marks[at].roles
+        if "story" in roles:
+            return "negated" in self.scopes or not (self.arrived or history.is_recent(self.marks, at))
+        if "moment" in roles and not history.is_past_event(self.marks, at):
+            return False
+        return not ("date" in roles and self.arrived)
 
     def _is_subject(self, at: int) -> bool:
         """Whether the note speaks of this relative, rather than of who came along or told the story."""
@@ -270,13 +278,6 @@ def open_at(words: Sequence[str], marks: Sequence[Mark], colon: int) -> dict[str
     item = Mark(colon, colon, MENTION)
     found = leading(words, [*(mark for mark in marks if mark.first < colon), item], set())
     return {kind: cue for mention, kind, cue in found if mention == item}
-
-
-def goes_on(marks: Sequence[Mark], first: int) -> bool:
-    """Whether a sentence adds items to the history before it: "Antecedentes de asma. Gota. También glaucoma"."""
-    if not marks or marks[0].first != first or any(mark.roles & {"arrival", "now", "relative"} for mark in marks):
-        return False
-    return "also" in marks[0].roles or (marks[0].roles is MENTION and not any("verb" in m.roles for m in marks))
 
 
 def _swallowed(cue: Mark, mention: Mark) -> list[str]:

@@ -44,6 +44,8 @@ def _runs_on(words: Sequence[str], at: int, lexicon: Lexicon) -> bool:
         return "unfinished" in roles and following not in (BREAK, "-") and words[max(0, at - 2)] != ":"
     if words[at] == "?":
         return following in ("]", ",")
+    if words[at] == "." and at > 1 and words[at - 2] == "." and following in ("y", "e"):  # "H.T.A. y gota".
+        return words[at - 1].isalpha() and len(words[at - 1]) == 1
     pair = lexicon.phrases.get(f"{words[at - 1]} . {following}", ())  # "A. P." runs on, and "hepatitis A." does not.
     return words[at] == "." and ("abbreviation" in roles or "abbreviation" in pair or following in (",", ":", "]"))
 

@@ -94,8 +94,10 @@ def _tested(words: Sequence[str], before: Sequence[Mark]) -> list[Mark]:
 def _dated(words: Sequence[str], cue: Mark, before: Sequence[Mark]) -> list[Mark]:
     for mark in before:
         if mark.roles is MENTION:
-            arrived = any(not other.roles.isdisjoint({"arrival", "now"}) for other in before)
-            return [mark] if cue.first - mark.last <= _DATE_REACH and not arrived else []
+            arrived = any(not other.roles.isdisjoint({"arrival", "now", "present"}) for other in before)
+            aside = words[mark.first - 1] == "[" and "]" in words[mark.last : mark.last + 1]  # "Lupus (LES)".
+            named = [m for m in before if aside and m.roles is MENTION and m.last == mark.first - 1]
+            return [mark, *named] if cue.first - mark.last <= _DATE_REACH and not arrived else []
         is_participle = words[mark.last - 1].endswith(("ado", "ido"))
         if mark.roles & (_BARRIERS | {"comma", "and", "relative", "historical"}) and not is_participle:
             break
