@@ -1,23 +1,23 @@
 """Each feature through each interface that offers it, on a small input and a large one."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby, islice
+from functools import partial
+from pathlib import Path
 from urllib.parse import quote
 
 import click
 
-from benchmarks.running import Service
 from benchmarks.service import fresh_service
-from benchmarks.stores import timed
-from benchmarks.timing import SHORT_NOTE, dolencia, print_table
-from benchmarks.workload import Workload, fresh_annotator
-from dolencia import Annotator
+from benchmarks.timing import SHORT_NOTE, dolencia, fastest, print_table, timed
+from benchmarks.workload import Workload, fresh_annotator, in_library
+from dolencia import Annotator, Document
 from dolencia.report.comparison import compare
 from dolencia_core import limits
 from dolencia_core.formats import FORMATS, Format, Result, brat, render
+from linker.batches import batched
 from linker.linking import Options
 
 Request = tuple[str, object]
@@ -29,7 +29,7 @@ _COPIES_TO_SCORE = 20
 _TUNING_TRIALS = 10
 
 
-def _send(service: Service, requests: Sequence[Request]) -> float:
+def _send(work: Workload, requests: Sequence[Request]) -> float:
     """In turn, on one connection. The client's work on JSON is left out."""
     bodies = [(path, None if body is None else json.dumps(body).encode()) for path, body in requests]
 
@@ -40,7 +40,8 @@ def _send(service: Service, requests: Sequence[Request]) -> float:
             if b'"error":' in response.read() or response.status != 200:
                 raise click.ClickException(f"A request failed, with status {response.status}.")
 
-    with closing(service.connect()) as connection:
+    with fresh_service(work.folder) as service, closing(service.connect()) as connection:
+        service.call("/v1/annotate", {"text": SHORT_NOTE})
         return timed(ask)
 
 
@@ -51,14 +52,14 @@ def _three_ways(
     arguments: Sequence[object] | None,
     requests: Sequence[Request],
 ) -> Row:
-    annotator = fresh_annotator()
-    library = timed(lambda: call(annotator))
-    with fresh_service(work.folder) as service:
-        service.call("/v1/annotate", {"text": SHORT_NOTE})
-        http = _send(service, requests)
+    library, http, command = fastest(
+        partial(in_library, call),
+        partial(_send, work, requests),
+        lambda: dolencia(*arguments).seconds if arguments else 0.0,
+    )
     cells, compared = ["", ""], [library, http]
     if arguments:
-        cells[0] = f"{(command := dolencia(*arguments).seconds):.2f}"
+        cells[0] = f"{command:.2f}"
         if library > work.start_up / 2:  # Otherwise the start-up's variation would be all that is left.
             compared.append(command - work.start_up)
             cells[1] = f"{compared[-1]:.2f}"
@@ -95,18 +96,21 @@ def formats(work: Workload) -> None:
         if format not in ("json", "fhir"):
             return ""
         path, more = ("/v1/fhir", {"patient": "Patient/1"}) if format == "fhir" else ("/v1/annotate", {})
-        with fresh_service(work.folder) as service:
-            return f"{_send(service, [(path, {'text': report.text, **more}) for report in reports]):.2f}"
+        return f"{_send(work, [(path, {'text': report.text, **more}) for report in reports]):.2f}"
 
-    def row(format: Format) -> Row:
-        writing = timed(lambda: write(format))
+    def command(format: Format, folder: Path) -> float:
         arguments = ["--format", format, "--patient", "Patient/1"]
-        runs = [dolencia("annotate", folder, *arguments, "-o", work.new_path("out")) for folder in folders]
+        return dolencia("annotate", folder, *arguments, "-o", work.new_path("out")).seconds
+
+    runs = [fastest(*(partial(command, format, folder) for format in FORMATS)) for folder in folders]
+
+    def row(format: Format, *seconds: float) -> Row:
+        writing = timed(lambda: write(format))
         library = [f"{1000 * writing / count:.2f}", f"{writing / annotating:.1%}"]
-        return [format, *library, *(f"{run.seconds:.2f}" for run in runs), over_http(format)]
+        return [format, *library, *(f"{run:.2f}" for run in seconds), over_http(format)]
 
     header = ["format", "library, ms to write a report", "against annotating it", "command, s: 1 report"]
-    print_table([*header, f"{count} reports", f"HTTP, s: {count} requests"], map(row, FORMATS))
+    print_table([*header, f"{count} reports", f"HTTP, s: {count} requests"], map(row, FORMATS, *runs))
 
 
 def link(work: Workload) -> None:
@@ -123,17 +127,23 @@ def link(work: Workload) -> None:
 
 
 def linking(work: Workload) -> None:
-    """The linker alone, given the tagger's spans, a report a call."""
+    """The linker alone, on one thread, given the tagger's spans."""
     tagger = fresh_annotator().tagger
-    notes = [(report.text, tagger.tag(report.text, 1)) for report in work.reports[: max(1, len(work.reports) // 2)]]
+    reports = [replace(report, mentions=tuple(tagger.tag(report.text))) for report in work.reports]
 
-    def row(threads: int | None) -> Row:
-        annotator = fresh_annotator(threads)
-        seconds = timed(lambda: [annotator.linker.link([note], Options(), annotator.threads) for note in notes])
-        return [str(annotator.threads), f"{1000 * seconds / len(notes):.1f}"]
+    def seconds(batches: Sequence[Sequence[Document]]) -> float:
+        notes = [[(report.text, report.mentions) for report in batch] for batch in batches]
+        return in_library(lambda annotator: [annotator.linker.link(batch, Options()) for batch in notes], 1)
 
-    mentions = sum(len(spans) for _, spans in notes)
-    print_table([f"linking {mentions:,} mentions of {len(notes)} reports: threads", "ms a report"], map(row, [1, None]))
+    ways = {"in the batches of `annotate`": list(batched(reports)), "a report a call": [[one] for one in reports]}
+    times = fastest(*(partial(seconds, batches) for batches in ways.values()))
+    print_table(
+        [
+            f"linking {sum(len(report.mentions) for report in reports):,} mentions of {len(reports)} reports",
+            "ms a report",
+        ],
+        ([name, f"{1000 * total / len(reports):.1f}"] for name, total in zip(ways, times, strict=True)),
+    )
 
 
 def search(work: Workload) -> None:
@@ -167,16 +177,14 @@ def evaluate(work: Workload) -> None:
 
 
 def tune(work: Workload) -> None:
-    """On DisTEMIST's training links. It changes the store, so it comes last."""
-    train = work.data / "distemist/train"
-    header, *lines = (train / "links.tsv").read_text(encoding="utf-8").splitlines(keepends=True)
+    """On the reports' own results, since the encoder has seen the public links. It changes the store, so it is last."""
+    provenance = fresh_annotator().provenance
 
-    def rows() -> Iterator[Row]:
-        for count in sorted({20, max(20, len(work.reports) // 3)}):
-            documents = islice(groupby(lines, lambda line: line.partition("\t")[0]), count)
-            chosen, links = [line for _, own in documents for line in own], work.new_path("links.tsv")
-            links.write_text(header + "".join(chosen), encoding="utf-8")
-            run = dolencia("tune", "--annotations", links, "--texts", train / "text_files", "--trials", _TUNING_TRIALS)
-            yield [f"{len(chosen):,}", f"{run.seconds:.1f}"]
+    def row(count: int) -> Row:
+        lines = "".join(render("tsv", map(Result, work.results[:count]), provenance))
+        (links := work.new_path("links.tsv")).write_text(lines, encoding="utf-8")
+        run = dolencia("tune", "--annotations", links, "--texts", work.files(count), "--trials", _TUNING_TRIALS)
+        return [f"{len(lines.splitlines()) - 1:,}", f"{run.seconds:.1f}"]
 
-    print_table([f"tune, {_TUNING_TRIALS} trials: annotations", "command, s"], rows())
+    counts = sorted({min(30, len(work.reports)), len(work.reports)})
+    print_table([f"tune, {_TUNING_TRIALS} trials: annotations", "command, s"], map(row, counts))

@@ -4,12 +4,12 @@ import os
 import re
 import statistics
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
-from benchmarks.stores import timed
-from benchmarks.timing import characters, cold_note, dolencia, print_table
-from benchmarks.workload import Workload, fresh_annotator
+from benchmarks.timing import characters, cold_note, dolencia, fastest, print_table
+from benchmarks.workload import Workload, in_library
 from dolencia import Document
 from dolencia_core import limits
 
@@ -26,11 +26,10 @@ def scaling(work: Workload) -> None:
     note = words[: min(limits.NOTE_CHARACTERS, 1000 * len(work.reports))]
 
     def seconds(notes: Sequence[Document]) -> float:
-        annotator = fresh_annotator()
-        return timed(lambda: list(annotator.annotate_many(notes)))
+        return in_library(lambda annotator: list(annotator.annotate_many(notes)))
 
     def row(name: str, small: Sequence[Document], large: Sequence[Document]) -> list[str]:
-        less, more = seconds(small), seconds(large)
+        less, more = fastest(partial(seconds, small), partial(seconds, large))
         return [
             name,
             f"{less:.2f}",
@@ -53,8 +52,12 @@ def workers(work: Workload) -> None:
         click.echo("Workers were not measured: that needs Linux and two CPUs.\n")
         return
     folder, count = work.files(), len(work.reports)
-    runs = [dolencia("annotate", folder, "--format", "jsonl", "--workers", n, cpus=cpus[:n]).seconds for n in (1, 2)]
-    steady = [seconds - cold_note(cpus[:n], times=1) for n, seconds in enumerate(runs, 1)]
+
+    def run(n: int) -> float:
+        return dolencia("annotate", folder, "--format", "jsonl", "--workers", n, cpus=cpus[:n]).seconds
+
+    runs = fastest(partial(run, 1), partial(run, 2))
+    steady = [seconds - cold_note(cpus[:n]) for n, seconds in enumerate(runs, 1)]
     print_table(
         [f"{count:,} reports, a second", "one worker on one core", "two workers on two", "gain"],
         (

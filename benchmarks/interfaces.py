@@ -69,7 +69,7 @@ def _benchmark(name: str, *arguments: object) -> None:
 @click.command(context_settings={"show_default": True}, help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(_NAMES))
 @click.option("--data", type=options.FOLDER, required=True, help="The public corpora.")
-@click.option("--reports", "count", type=click.IntRange(10), default=240, help="Case reports in a large input.")
+@click.option("--reports", "count", type=click.IntRange(10), default=300, help="Case reports in a large input.")
 @click.option("--size", type=click.IntRange(1000), default=10_000, help="Entries in the terminologies of loads.")
 @click.option(
     "--elasticsearch", "url", metavar="URL", help="Also time this server. The indices made there are deleted."

@@ -2,20 +2,18 @@
 
 import json
 import random
-import statistics
 import string
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import click
 
 from benchmarks.running import Service
+from benchmarks.timing import dolencia, fastest, timed
 from dolencia_core.cpus import usable_cpus
 
 _NOTE_CHARACTERS = 2_500
@@ -32,66 +30,58 @@ def fresh_service(folder: Path) -> Iterator[Service]:
         service.stop()
 
 
-def send(service: Service, texts: Sequence[str], batch: int, clients: int) -> tuple[float, list[float]]:
-    """The seconds in all, and those of each request. Each client keeps one connection."""
+def send(service: Service, texts: Sequence[str], batch: int, clients: int) -> float:
+    """The seconds in all. Each client keeps one connection."""
     groups = (texts[start : start + batch] for start in range(0, len(texts), batch))
     bodies = iter([json.dumps({"documents": [{"text": text} for text in group]}).encode() for group in groups])
 
-    def client(_: int) -> list[float]:
-        seconds = []
+    def client(_: int) -> None:
         with closing(service.connect()) as connection:
             for body in bodies:
-                started = time.perf_counter()
                 connection.request("POST", "/v1/annotate", body, {"Content-Type": "application/json"})
                 response = connection.getresponse()
                 if b'"error":' in response.read() or response.status != 200:
                     raise click.ClickException(f"A request failed, with status {response.status}.")
-                seconds.append(time.perf_counter() - started)
-        return seconds
 
-    started = time.perf_counter()
     with ThreadPoolExecutor(clients) as pool:
-        each = [seconds for own in pool.map(client, range(clients)) for seconds in own]
-    return time.perf_counter() - started, each
+        return timed(lambda: list(pool.map(client, range(clients))))
 
 
 def command_seconds(texts: Sequence[str], folder: Path) -> float:
     notes = folder / "notes.jsonl"
     notes.write_text("".join(json.dumps({"id": str(n), "text": text}) + "\n" for n, text in enumerate(texts)))
-    command = [sys.executable, "-m", "dolencia", "annotate", str(notes), "--format", "jsonl"]
-    started = time.perf_counter()
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - started
+    return dolencia("annotate", notes, "--format", "jsonl").seconds
+
+
+def service_seconds(texts: Sequence[str], folder: Path, batch: int, clients: int) -> float:
+    with fresh_service(folder) as service:
+        return send(service, texts, batch, clients)
 
 
 def throughput(reports: Sequence[str], folder: Path) -> None:
-    start_up = min(command_seconds(["Asma."], folder) for _ in range(2))
-    command = command_seconds(reports, folder) - start_up
+    ways = {
+        f"1 client, batches of {_BATCH}": (_BATCH, 1),
+        "4 clients, a report a request": (1, 4),
+        "16 clients, a report a request": (1, 16),
+    }
+    start_up, whole, *served = fastest(
+        partial(command_seconds, ["Asma."], folder),
+        partial(command_seconds, reports, folder),
+        *(partial(service_seconds, reports, folder, *way) for way in ways.values()),
+    )
+    command = whole - start_up
     print(f"| {len(reports)} reports | reports a second | against the command |\n|---|--:|--:|")
     print(f"| the command, less its {start_up:.1f} s start | {len(reports) / command:.1f} | 100% |")
-    for name, batch, clients in [
-        (f"1 client, batches of {_BATCH}", _BATCH, 1),
-        ("4 clients, a report a request", 1, 4),
-        ("16 clients, a report a request", 1, 16),
-    ]:
-        with fresh_service(folder) as service:
-            seconds, _ = send(service, reports, batch, clients)
+    for name, seconds in zip(ways, served, strict=True):
         print(f"| the service, {name} | {len(reports) / seconds:.1f} | {command / seconds:.0%} |")
 
 
 def latency(reports: Sequence[str], folder: Path) -> None:
     notes = [report[:_NOTE_CHARACTERS] for report in reports if len(report) >= _NOTE_CHARACTERS][:_BATCH]
-    with fresh_service(folder) as service:
-        _, alone = send(service, notes, 1, 1)
-    with fresh_service(folder) as service:
-        batched = send(service, notes, len(notes), 1)[0] / len(notes)
+    batched, alone = fastest(*(partial(service_seconds, notes, folder, batch, 1) for batch in (len(notes), 1)))
     print(f"\n| {len(notes)} notes of {_NOTE_CHARACTERS:,} characters | ms a note | against a batch |\n|---|--:|--:|")
-    for name, seconds in [
-        ("in a batch", batched),
-        ("alone, mean", statistics.mean(alone)),
-        ("alone, 95th percentile", sorted(alone)[int(0.95 * len(alone))]),
-    ]:
-        print(f"| {name} | {1000 * seconds:.1f} | {seconds / batched:.2f}x |")
+    for name, seconds in [("in a batch", batched), ("alone", alone)]:
+        print(f"| {name} | {1000 * seconds / len(notes):.1f} | {seconds / batched:.2f}x |")
 
 
 def memory(count: int, folder: Path) -> None:
@@ -113,7 +103,7 @@ def memory(count: int, folder: Path) -> None:
 
 @click.command(help=__doc__)
 @click.option("--data", type=click.Path(exists=True, path_type=Path), required=True, help="The public corpora.")
-@click.option("--reports", default=400, help="How many DisTEMIST training reports to time.")
+@click.option("--reports", default=300, help="How many DisTEMIST training reports to time.")
 @click.option("--notes", default=10_000, help="How many distinct notes to watch memory over.")
 def main(data: Path, reports: int, notes: int) -> None:
     paths = sorted((data / "distemist/train/text_files").glob("*.txt"))[:reports]

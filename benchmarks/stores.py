@@ -8,6 +8,7 @@ import os
 import random
 import re
 import secrets
+import statistics
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -20,6 +21,7 @@ from typing import Any
 import click
 import numpy as np
 
+from benchmarks.timing import timed
 from dolencia import Annotator
 from dolencia.commands.options import FILE
 from dolencia_core.terminology import SPANISH, Entry, Name, Source
@@ -66,12 +68,6 @@ def gazetteer(texts: Sequence[str], languages: Sequence[str] = (SPANISH,)) -> So
     return Source("made-up", "gazetteer", entries)
 
 
-def timed(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
 def copy_release(folder: str, url: str, name: str) -> None:
     with open_store(folder).files(name) as files, (store := open_store(url)).lock():
         store.publish(files)
@@ -79,10 +75,10 @@ def copy_release(folder: str, url: str, name: str) -> None:
 
 
 def mentions_a_second(annotator: Annotator, mentions: Sequence[str]) -> float:
-    """The first half warms the server up. No mention comes twice, so no cache helps."""
-    half = len(mentions) // 2
-    annotator.link(mentions[:half])
-    return (len(mentions) - half) / timed(lambda: annotator.link(mentions[half:]))
+    """The median of five tenths, after a first half that warms the server up. No mention comes twice."""
+    annotator.link(mentions[: len(mentions) // 2])
+    tenths = [mentions[len(mentions) // 2 + at :: 5] for at in range(5)]
+    return statistics.median(len(tenth) / timed(partial(annotator.link, tenth)) for tenth in tenths)
 
 
 def shares_found(annotator: Annotator, files: ReleaseFiles, mentions: Sequence[str]) -> tuple[float, float]:
@@ -187,7 +183,7 @@ def at_scale(folder: str, url: str, count: int, mentions: Sequence[str], cluster
 @click.option("--elasticsearch", "url", required=True, help="A server's URL. The indices made there are deleted.")
 @click.option("--aliases", default=150_000, help="For search, which times a load too, and refresh, which adds to it.")
 @click.option("--large", default=1_500_000, help="Aliases for scale.")
-@click.option("--mentions", "count", default=4_000, help="Distinct mentions; half of them warm up.")
+@click.option("--mentions", "count", default=10_000, help="Distinct mentions; half of them warm up.")
 @click.option("--links", type=FILE, help="A links TSV, for agreement.")
 @click.option("--annotations", type=FILE, multiple=True, help="Links to load for agreement. They are the mentions too.")
 def main(
@@ -214,7 +210,7 @@ def main(
             if links and "agreement" in parts:
                 agreement(folder, url, links, annotations)
             if "scale" in parts:
-                at_scale(folder, url, large, mentions[: count // 4], cluster)
+                at_scale(folder, url, large, mentions[: count // 5], cluster)
         finally:
             if indices := list(cluster.read(lambda client: client.indices.get_alias(index=f"{prefix}-*"))):
                 cluster.write(lambda client: client.indices.delete(index=indices))

@@ -6,7 +6,7 @@ import sys
 import tarfile
 import tempfile
 import time
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +19,7 @@ from dolencia_core.records import Document
 
 ROOT = Path(__file__).parents[1]
 SHORT_NOTE = "Varón de 58 años con diabetes mellitus tipo 2 e insuficiencia cardíaca."
+_ROUNDS = 3
 _SAMPLE_SECONDS = 0.25
 _MAXRSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -50,6 +51,18 @@ def characters(reports: Iterable[Document]) -> int:
     return sum(len(report.text) for report in reports)
 
 
+def timed(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def fastest(*timers: Callable[[], float]) -> list[float]:
+    """Each timer's least seconds in a few rounds. They take turns, since a shared machine's speed drifts."""
+    rounds = [[timer() for timer in timers] for _ in range(_ROUNDS)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
+
+
 def measure(command: Sequence[object], cpus: Collection[int] | None = None) -> Run:
     """Run a command to its end, on ``cpus`` alone if they are given."""
     with tempfile.TemporaryFile() as log, ThreadPoolExecutor(1) as pool:
@@ -73,9 +86,9 @@ def dolencia(*arguments: object, cpus: Collection[int] | None = None) -> Run:
     return measure([sys.executable, "-m", "dolencia", *arguments], cpus)
 
 
-def cold_note(cpus: Collection[int] | None = None, times: int = 3) -> float:
+def cold_note(cpus: Collection[int] | None = None) -> float:
     """The median seconds of one short note in a new process, which is the command's start-up."""
-    return sorted(dolencia("annotate", "--text", SHORT_NOTE, cpus=cpus).seconds for _ in range(times))[times // 2]
+    return sorted(dolencia("annotate", "--text", SHORT_NOTE, cpus=cpus).seconds for _ in range(3))[1]
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

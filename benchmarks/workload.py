@@ -1,11 +1,12 @@
 """The inputs of ``benchmarks.interfaces``. The store under test is the one in the environment."""
 
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
-from benchmarks.timing import SHORT_NOTE, cold_note, write_reports
+from benchmarks.timing import SHORT_NOTE, cold_note, timed, write_reports
 from dolencia import AnnotatedDocument, Annotator, Document
 
 
@@ -14,6 +15,10 @@ def fresh_annotator(threads: int | None = None) -> Annotator:
     annotator = Annotator.load(threads=threads)
     annotator.annotate(SHORT_NOTE)
     return annotator
+
+
+def in_library(call: Callable[[Annotator], object], threads: int | None = None) -> float:
+    return timed(partial(call, fresh_annotator(threads)))
 
 
 @dataclass(frozen=True)
