@@ -43,6 +43,7 @@ class ExportedModel:
             self.settings: dict[str, Any] = json.loads((folder / SETTINGS).read_bytes())
             found = self.settings["kind"]
             self.tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+            self.tokenizer.model._resize_cache(0)  # Each thread would keep megabytes of words of its own.
             self._session = onnxruntime.InferenceSession(folder / GRAPH, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # Both libraries raise plain exceptions.
             raise ModelError(f"The {kind} in {folder} is missing or damaged. Install or export it again.") from error

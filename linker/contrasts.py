@@ -19,7 +19,7 @@ Pole = tuple[str, str]
 """An axis, and a side of it."""
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=10_000)
 def _word_poles(word: str) -> tuple[Pole, ...]:
     forms = [word, *(f"{word[:length]}*" for length in range(3, len(word) + 1))]
     found = [_SIDES[form] for form in forms if form in _SIDES]

@@ -18,7 +18,7 @@ LINE_BREAK = "\n"
 _PARAGRAPH = re.compile(r"\S[^\r\n]*")
 # spaCy's tokenizer is quadratic in the length of a run, and keeps each run whole in its vocabulary.
 _LONG_RUN = re.compile(r"\S{64}(?=\S)|\s{256}(?=\s)")
-_MOST_STRINGS = 100_000
+_MOST_STRINGS = 30_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,8 @@ class Segmenter:
 
     def _renew(self) -> None:
         self._nlp = _load(self._pipeline)
-        self._most_strings = len(self._nlp.vocab.strings) + _MOST_STRINGS
+        # A large pipeline is slow to load, so it may first double.
+        self._most_strings = 2 * len(self._nlp.vocab.strings) + _MOST_STRINGS
 
     def split(self, text: str) -> Segments:
         words: list[str] = []

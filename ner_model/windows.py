@@ -73,7 +73,7 @@ class Speller:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self.pieces = lru_cache(maxsize=50_000)(self._pieces)
+        self.pieces = lru_cache(maxsize=15_000)(self._pieces)
 
     def _pieces(self, word: str) -> tuple[int, ...]:
         return tuple(self._tokenizer.encode(plain(word)).ids[:_MOST_PIECES_A_WORD])

@@ -47,7 +47,7 @@ class Described:
     features: NDArray[np.float32]
 
 
-@lru_cache(maxsize=30_000)
+@lru_cache(maxsize=10_000)
 def _words(normal: str) -> _Words:
     words = normal.split()
     sides = poles(words)

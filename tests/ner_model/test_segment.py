@@ -63,7 +63,7 @@ def test_the_vocabulary_stays_bounded_and_renewing_it_changes_nothing(monkeypatc
         note = f"Caso h{number}. Gota"
         found = bounded.split(note)
         assert (found.words, found.sentence_starts) == (["Caso", f"h{number}", ".", "Gota"], [0, 3])
-    assert len(bounded._nlp.vocab.strings) < fresh + 5_100
+    assert len(bounded._nlp.vocab.strings) < 2 * fresh + 5_100
 
 
 def test_no_long_run_enters_the_vocabulary(segmenter):
