@@ -25,7 +25,8 @@ from linker.release_files import ReleaseFiles
 from linker.stores.elastic.cluster import Cluster, Refused, ndjson
 
 _PHRASE_SCORE, _DENSE_SCORE = 2, 4
-_CANDIDATES_A_NEIGHBOUR = 3
+_CANDIDATES_A_NEIGHBOUR = 2
+_ROOM_FOR_PHRASES = 6
 _MOST_HITS = 10_000
 _ALIASES_A_BULK = 2_000
 _REPLY_PARTS = ("status", "error.type", "timed_out", "_shards.failed", "hits.hits._score", "hits.hits.fields")
@@ -123,7 +124,7 @@ def _hybrid(query: Query, grams: dict[str, float], k: int) -> dict[str, Any]:
     ]
     return {
         "query": {"bool": {"should": clauses}},
-        "size": min(_MOST_HITS, 2 * k + len(query.phrases)),
+        "size": min(_MOST_HITS, 2 * k + min(len(query.phrases), _ROOM_FOR_PHRASES)),
         "track_total_hits": True,  # Scoring every match is faster here than trying to skip some.
         "stored_fields": "_none_",
         "docvalue_fields": ["packed"],
