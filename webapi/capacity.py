@@ -10,7 +10,7 @@ from werkzeug.exceptions import ServiceUnavailable
 REQUESTS = 32
 """How many requests a worker holds by default, at work or waiting."""
 
-_AT_WORK_A_THREAD = 3  # More than one, so that a short note gets past long batches, and a wait for the store is free.
+_AT_WORK_A_THREAD = 2  # More than one, so that a short note gets past long batches, and a wait for the store is free.
 
 
 class Capacity:
