@@ -25,7 +25,7 @@ from linker.release_files import ReleaseFiles
 from linker.stores.elastic.cluster import Cluster, Refused, ndjson
 
 _PHRASE_SCORE, _DENSE_SCORE = 2, 4
-_CANDIDATES_A_NEIGHBOUR = 2
+_CANDIDATES_A_NEIGHBOUR = 3
 _ROOM_FOR_PHRASES = 6
 _MOST_HITS = 10_000
 _ALIASES_A_BULK = 2_000
